@@ -10,11 +10,13 @@ constexpr uint16_t kCoffArm64 = 0xaa64;
 
 constexpr uint32_t kInitializedData = 0x40;
 constexpr uint32_t kReadable = 0x40000000;
-constexpr uint32_t kAlignmentFlags = (std::countr_zero(EmbeddedSection::kAlignment) + 1) << 20;
+constexpr uint32_t kForTheLinkerOnly = 0x200 | 0x800;
+
+constexpr uint32_t aligned_to(uint32_t alignment) { return (std::countr_zero(alignment) + 1U) << 20; }
 
 struct FileHeader {
   uint16_t machine = 0;
-  uint16_t section_count = 1;
+  uint16_t section_count = 0;
   uint32_t timestamp = 0;  // so that equal inputs give equal bytes
   uint32_t symbols_offset = 0;
   uint32_t symbol_count = 2;
@@ -22,7 +24,7 @@ struct FileHeader {
   uint16_t flags = 0;
 };
 
-constexpr uint32_t kDataOffset = EmbeddedSection::kAlignment;
+constexpr uint32_t kDataOffset = 2 * EmbeddedSection::kAlignment;
 
 struct SectionHeader {
   char name[8] = ".rdata";
@@ -30,12 +32,11 @@ struct SectionHeader {
   uint32_t size = 0;
   uint32_t offset = kDataOffset;
   uint32_t relocations_and_lines[3] = {};
-  uint32_t flags = kInitializedData | kReadable | kAlignmentFlags;
+  uint32_t flags = kInitializedData | kReadable | aligned_to(EmbeddedSection::kAlignment);
 };
 
-static_assert(sizeof(FileHeader) + sizeof(SectionHeader) <= kDataOffset);
+static_assert(sizeof(FileHeader) + 2 * sizeof(SectionHeader) <= kDataOffset);
 
-// A DLL exports only what it is told to, so an external symbol stays inside its image.
 struct [[gnu::packed]] Symbol {
   uint32_t short_name = 0;
   uint32_t name = 0;
@@ -54,12 +55,23 @@ ObjectFrame coff_frame(const ObjectTarget& target, const EmbeddedSection& sectio
   const Symbol data = {.name = append_name(names, section.data_symbol())};
   const Symbol size = {.name = append_name(names, section.size_symbol()), .value = section.size_offset()};
 
-  const FileHeader header = {.machine = target.machine == kMachineX86_64 ? kCoffX86_64 : kCoffArm64,
-                             .symbols_offset = kDataOffset + section.size()};
-
+  // COFF has no hidden symbols. Microsoft's linker exports only what it is told to, and warns of this option.
   ObjectFrame frame;
+  if (target.exports_unasked) {
+    frame.tail = " -exclude-symbols:" + section.data_symbol() + "," + section.size_symbol();
+  }
+  const SectionHeader options = {.name = {'.', 'd', 'r', 'e', 'c', 't', 'v', 'e'},
+                                 .size = static_cast<uint32_t>(frame.tail.size()),
+                                 .offset = kDataOffset + section.size(),
+                                 .flags = kForTheLinkerOnly | aligned_to(1)};
+
+  const FileHeader header = {.machine = target.machine == kMachineX86_64 ? kCoffX86_64 : kCoffArm64,
+                             .section_count = static_cast<uint16_t>(target.exports_unasked ? 2 : 1),
+                             .symbols_offset = options.offset + options.size};
   append_fields(frame.head, header, SectionHeader{.size = section.size()});
+  if (target.exports_unasked) append_fields(frame.head, options);
   frame.head.resize(kDataOffset);
+
   append_fields(frame.tail, data, size, static_cast<uint32_t>(names.size()));
   frame.tail += names.substr(sizeof(uint32_t));
   return frame;

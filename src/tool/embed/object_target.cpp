@@ -112,6 +112,7 @@ ObjectTarget parse_object_target(const std::string& triple) {
     target.platform = apple_platform(parts);
   } else if (parts.has({"windows", "mingw", "cygwin", "msys", "uefi"})) {
     target.container = Container::kCoff;
+    target.exports_unasked = parts.has({"mingw", "cygwin", "cygnus", "msys", "gnu"});
   }
 
   const bool is_desktop_processor = target.machine == kMachineX86_64 || target.machine == kMachineAarch64;

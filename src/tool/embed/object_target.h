@@ -17,6 +17,7 @@ struct ObjectTarget {
   bool is_64_bit = true;
   uint32_t elf_flags = 0;
   ApplePlatform platform = ApplePlatform::kMacOs;
+  bool exports_unasked = false;  // as MinGW's linkers do, from a DLL that names no export
 };
 
 // Takes triples as gcc, clang and rustc spell them, and an empty one for this machine. Throws UsageError.

@@ -128,7 +128,7 @@ class Targets(Embedding):
 
     def test_coff_with_lld(self):
         self.need("lld-link", "llvm-readobj")
-        for triple in ["x86_64-pc-windows-msvc", "aarch64-pc-windows-msvc", "x86_64-w64-mingw32"]:
+        for triple in ["x86_64-pc-windows-msvc", "aarch64-pc-windows-msvc"]:
             with self.subTest(triple):
                 self.compile(triple, [f"--target={triple}"])
                 options = ["/entry:start", "/subsystem:console", "/nodefaultlib", "/WX", "/out:linked.exe"]
@@ -136,6 +136,19 @@ class Targets(Embedding):
 
                 self.assert_size_follows_registry("linked.exe")
                 self.assertNotIn("MEM_WRITE", self.succeed("llvm-readobj", "--sections", "app.o"))
+
+    def test_a_mingw_dll_holds_the_registry_and_does_not_export_it(self):
+        self.need("x86_64-w64-mingw32-ld", "llvm-readobj")
+        for triple in ["x86_64-w64-mingw32", "x86_64-pc-windows-gnu"]:
+            with self.subTest(triple):
+                self.compile(triple, [f"--target={triple}"])
+                options = ["--shared", "-e", "start", "--gc-sections", "--fatal-warnings", "-o", "linked.dll"]
+                self.succeed("x86_64-w64-mingw32-ld", *options, "byte.o", "app.o", "start.o")
+
+                self.assert_size_follows_registry("linked.dll")
+                exports = re.findall(r"Name: (\w+)", self.succeed("llvm-readobj", "--coff-exports", "linked.dll"))
+                self.assertIn("start", exports)
+                self.assertEqual([name for name in exports if name.startswith("app_")], [])
 
 
 if __name__ == "__main__":
