@@ -67,7 +67,7 @@ accy_status accy_registry_code(const accy_registry* registry, const char* name, 
   Bytes code;
   Arena arena(static_cast<const Registry*>(registry)->arena.allocator());
   ACCY_CHECK(catalog_of(registry).find(name, full.version, ACCY_KIND_KERNEL, &row));
-  ACCY_CHECK(find_code(catalog_of(registry), row, format, arena, &code));
+  ACCY_CHECK(find_code(*static_cast<const Registry*>(registry), row, format, arena, &code));
 
   *out_bytes = code.data();
   *out_size = code.size();

@@ -65,7 +65,8 @@ void* ArenaMeter::allocate(void*, size_t size, size_t alignment) {
 
 bool ArenaMeter::charge(const Footprint& size, size_t alignment) {
   is_exact &= !is_narrow || size.is_narrow_known;
-  used = next_offset(0, static_cast<size_t>(used), alignment) + (is_narrow ? size.narrow_bytes : size.bytes);
+  used = next_offset(0, static_cast<size_t>(used), alignment) +
+         (is_narrow ? size.narrow_bytes : size.bytes - size.host_only_bytes);
   is_full |= used > kLargestArena;
   return !is_full;
 }

@@ -48,6 +48,8 @@ struct Footprint {
   uint64_t bytes;
   uint64_t narrow_bytes;
   bool is_narrow_known = true;
+  // The part of `bytes` that 64-bit firmware lacks. Only an object that is allocated alone may have one.
+  uint32_t host_only_bytes = 0;
 };
 
 constexpr uint64_t bytes_here(const Footprint& footprint) { return footprint.bytes; }
@@ -55,7 +57,9 @@ constexpr uint64_t bytes_here(const Footprint& footprint) { return footprint.byt
 template <typename T>
 constexpr Footprint footprint_of() {
   // NOLINTNEXTLINE(bugprone-sizeof-expression): an array may be of pointers.
-  return {sizeof(T), narrow_size<T>(), narrow_size<T>() != 0};
+  Footprint footprint = {sizeof(T), narrow_size<T>(), narrow_size<T>() != 0};
+  if constexpr (requires { T::kHostOnlySize; }) footprint.host_only_bytes = T::kHostOnlySize;
+  return footprint;
 }
 
 constexpr Footprint operator+(const Footprint& a, const Footprint& b) {

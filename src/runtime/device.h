@@ -3,6 +3,7 @@
 
 #include "base/allocator.h"
 #include "format/tuning_index.h"
+#include "runtime/payload_memo.h"
 #include "runtime/recorder.h"
 #include "runtime/target.h"
 
@@ -27,9 +28,15 @@ struct Location {
 struct CodeRequest {
   const Signature& signature;
   const Variant& variant;  // it outlives the code
-  // Checked against its checksum, aligned to 8 bytes, with a NUL after it. It outlives the code.
+  // Checked against its checksum. For a GPU it is aligned to 8 bytes, with a NUL after it. It outlives the
+  // code.
   Bytes payload;
   accy_kernel_function linked;  // for ACCY_FORMAT_CPU_LINKED
+#ifndef ACCY_NO_OS
+  // For a CPU object: what its registry's kernels may share, and what only its executable's may.
+  PayloadMemo* registry_memo = nullptr;
+  PayloadMemo* executable_memo = nullptr;
+#endif
 };
 
 // Any thread may call any method. A failure names the cause in this thread's message.

@@ -104,7 +104,7 @@ Status Entry::describe_variant(size_t index, accy_variant_info* out_info) const 
   }
 
   const Variant& variant = kernel_.variants[index];
-  ACCY_TRY(check_payload(variant.payload), "%s: %s: ", kernel_.name, variant.label);
+  ACCY_TRY(check_shared_payload(*registry_, variant.payload), "%s: %s: ", kernel_.name, variant.label);
   *out_info = {.format = variant.format,
                .entry_point = variant.entry_point,
                .code = variant.payload.bytes.data(),

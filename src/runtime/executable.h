@@ -112,6 +112,10 @@ struct Executable : accy_executable, Counted {
   std::span<uint32_t> temporaries;
   LoadedKernel* newest_kernel = nullptr;
   Memory constants;
+#ifndef ACCY_NO_OS
+  static constexpr uint32_t kHostOnlySize = sizeof(PayloadMemo);
+  mutable PayloadMemo memo{device->allocator};
+#endif
 
   // The largest alignment that any argument, variant or schedule asks for.
   uint32_t alignment = 1;

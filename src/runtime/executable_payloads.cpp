@@ -15,13 +15,19 @@ class Loading {
     device_.allocator.free(copy_.data(), copy_.size());
   }
 
-  Status load(const Registry& registry, const Signature& signature, const Variant& variant) {
+  Status load(const Executable& executable, const Signature& signature, const Variant& variant) {
+    const Registry& registry = *executable.registry;
     CodeRequest request{signature, variant, variant.payload.bytes, nullptr};
+#ifndef ACCY_NO_OS
+    request.registry_memo = &registry.memo;
+    request.executable_memo = &executable.memo;
+#endif
+
     if (variant.format == ACCY_FORMAT_CPU_LINKED) {
       ACCY_TRY(find_linked(registry, variant.entry_point, &request.linked));
     } else {
-      ACCY_TRY(check_payload(variant.payload));
-      ACCY_TRY(make_loadable(variant.payload, &request.payload));
+      ACCY_TRY(check_shared_payload(registry, variant.payload));
+      if (!device_.is_host) ACCY_TRY(make_loadable(variant.payload, &request.payload));
     }
 
     Code code;
@@ -78,7 +84,7 @@ Status Executable::load_code(const LoadedKernel& kernel, Candidate& candidate) c
   }
 
   Loading loading(*device);
-  ACCY_TRY(loading.load(*registry, kernel.kernel.signature, *candidate.variant),
+  ACCY_TRY(loading.load(*this, kernel.kernel.signature, *candidate.variant),
            "%s: ", candidate.variant->label);
   loading.publish(candidate);
   return {};
@@ -94,7 +100,7 @@ Status Executable::place_constants() {
   for (LoadedSlot& slot : slots) {
     if (!is_used_constant(slot)) continue;
     const Payload& constant = slot.slot->constant;
-    ACCY_TRY(check_payload(constant), "constant '%s': ", slot.slot->name);
+    ACCY_TRY(check_shared_payload(*registry, constant), "constant '%s': ", slot.slot->name);
 
     const uint64_t address = address_of(constant.bytes.data());
     if (may_stay && (address & (needed - 1)) == 0) {

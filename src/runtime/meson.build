@@ -26,5 +26,5 @@ runtime_sources = files(
   'variant_choice.cpp',
 )
 if has_os
-  runtime_sources += files('tuning.cpp')
+  runtime_sources += files('payload_memo.cpp', 'tuning.cpp')
 endif

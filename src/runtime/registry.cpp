@@ -34,6 +34,22 @@ uint64_t best_rank(const Kernel& kernel, const Target& target) {
   return best;
 }
 
+// `accy embed` sorts its table, which may then be searched by halves. A program's own may have any order.
+const accy_linked_kernel* search_linked(std::span<const accy_linked_kernel> table, const char* symbol) {
+  if constexpr (kHasOs) {
+    const accy_linked_kernel* first = table.data();
+    for (size_t count = table.size(); count > 1; count -= count / 2) {
+      if (std::strcmp(first[count / 2 - 1].symbol, symbol) < 0) first += count / 2;
+    }
+    if (!table.empty() && same_text(first->symbol, symbol)) return first;
+  }
+
+  for (const accy_linked_kernel& linked : table) {
+    if (same_text(linked.symbol, symbol)) return &linked;
+  }
+  return nullptr;
+}
+
 // Any variant that the target can run may be chosen, so each needs its function.
 Status check_linked(const Registry& registry, const Kernel& kernel, const Target& target) {
   for (const Variant& variant : kernel.variants) {
@@ -129,6 +145,23 @@ void Registry::destroy() {
   allocator.destroy(this);
 }
 
+#ifndef ACCY_NO_OS
+Status check_shared_payload(const Registry& registry, const Payload& payload) {
+  // A small one is checked in about the time that a note takes, and firmware's arena has no room for notes.
+  constexpr size_t kLeastNotedSize = 4096;
+  if (payload.bytes.size() < kLeastNotedSize || !payload.in_bundle ||
+      registry.memo.allocator().serves_firmware()) {
+    return check_payload(payload);
+  }
+
+  using Note = PayloadMemo::Note;
+  constexpr PayloadMemo::Subject kSubject = PayloadMemo::Subject::kChecksum;
+  const Note* note = registry.memo.find<Note>(payload.bytes, kSubject);
+  if (note != nullptr) return {};
+  return registry.memo.add([&](Note&) { return check_payload(payload); }, &note, payload.bytes, kSubject);
+}
+#endif
+
 Status decode_registry(Bytes bytes, const accy_registry_options& options, Registry** out_registry) {
   Reference<Registry> registry;
   ACCY_TRY(create_registry(options, registry));
@@ -168,21 +201,21 @@ Status read_kernel_for(const Catalog& catalog, Row row, const Target& target, Ar
 }
 
 Status find_linked(const Registry& registry, const char* symbol, accy_kernel_function* out_function) {
-  for (const accy_linked_kernel& linked : registry.linked_kernels) {
-    if (!same_text(linked.symbol, symbol)) continue;
-
-    if (*linked.abi_version != ACCY_KERNEL_ABI_VERSION) {
-      return ACCY_FAIL(UNSUPPORTED_VERSION,
-                       "'%s' was compiled for kernel ABI version %" PRIu32 ", not version %d", symbol,
-                       *linked.abi_version, ACCY_KERNEL_ABI_VERSION);
-    }
-    *out_function = linked.function;
-    return {};
+  const accy_linked_kernel* linked = search_linked(registry.linked_kernels, symbol);
+  if (linked == nullptr) {
+    return ACCY_FAIL(NOT_FOUND,
+                     "'%s' is not among the registry's linked kernels: open the registry through the "
+                     "header that `accy embed` writes",
+                     symbol);
   }
-  return ACCY_FAIL(NOT_FOUND,
-                   "'%s' is not among the registry's linked kernels: open the registry through the "
-                   "header that `accy embed` writes",
-                   symbol);
+
+  if (*linked->abi_version != ACCY_KERNEL_ABI_VERSION) {
+    return ACCY_FAIL(UNSUPPORTED_VERSION,
+                     "'%s' was compiled for kernel ABI version %" PRIu32 ", not version %d", symbol,
+                     *linked->abi_version, ACCY_KERNEL_ABI_VERSION);
+  }
+  *out_function = linked->function;
+  return {};
 }
 
 Status check_registry(const Registry& registry, Device& device) {
@@ -216,10 +249,11 @@ Status check_registry(const Registry& registry, Device& device) {
   return result;
 }
 
-Status find_code(const Catalog& catalog, const Row& row, accy_format format, Arena& arena, Bytes* out_code) {
+Status find_code(const Registry& registry, const Row& row, accy_format format, Arena& arena,
+                 Bytes* out_code) {
   const Variant* found = nullptr;
   const char* name = "";
-  ACCY_TRY(visit_siblings(catalog, row, arena, [&](const Kernel& kernel) {
+  ACCY_TRY(visit_siblings(registry.catalog, row, arena, [&](const Kernel& kernel) {
     name = kernel.name;
     for (const Variant& variant : kernel.variants) {
       if (found == nullptr && variant.format == format) found = &variant;
@@ -230,7 +264,7 @@ Status find_code(const Catalog& catalog, const Row& row, accy_format format, Are
     return ACCY_FAIL(NOT_FOUND, "%s version %" PRIu32 " has no %s code", name, row.version,
                      kFormatNames[format]);
   }
-  ACCY_TRY(check_payload(found->payload), "%s: ", name);
+  ACCY_TRY(check_shared_payload(registry, found->payload), "%s: ", name);
   *out_code = found->payload.bytes;
   return {};
 }

@@ -3,6 +3,7 @@
 
 #include "format/catalog.h"
 #include "runtime/operation.h"
+#include "runtime/payload_memo.h"
 #include "runtime/target.h"
 
 struct accy_registry {};
@@ -23,7 +24,18 @@ struct Registry : accy_registry, Counted {
   // The bytes, unless they are borrowed, and how to give them back.
   Bytes owned_bytes;
   void (*free_bytes)(const Allocator& allocator, Bytes bytes) = nullptr;
+#ifndef ACCY_NO_OS
+  static constexpr uint32_t kHostOnlySize = sizeof(PayloadMemo);
+  mutable PayloadMemo memo{arena.allocator()};
+#endif
 };
+
+// As check_payload, for one of the registry's own, but many kernels or programs that share it pay only once.
+#ifdef ACCY_NO_OS
+inline Status check_shared_payload(const Registry&, const Payload& payload) { return check_payload(payload); }
+#else
+Status check_shared_payload(const Registry& registry, const Payload& payload);
+#endif
 
 Status decode_registry(Bytes bytes, const accy_registry_options& options, Registry** out_registry);
 Status open_registry_file(const char* path, const accy_registry_options& options, Registry** out_registry);
@@ -53,6 +65,6 @@ inline Status make_operation(const Registry& registry, Device& device, const Ste
 Status check_registry(const Registry& registry, Device& device);
 
 // The checked code of the kernel at `row`: its first variant in this format.
-Status find_code(const Catalog& catalog, const Row& row, accy_format format, Arena& arena, Bytes* out_code);
+Status find_code(const Registry& registry, const Row& row, accy_format format, Arena& arena, Bytes* out_code);
 
 }  // namespace accy

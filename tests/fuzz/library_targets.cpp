@@ -1,12 +1,16 @@
 // Feeds the registry decoders and the object loader. Nothing that they load is ever run.
 #include <cstdio>
 #include <cstdlib>
+#include <fstream>
 #include <string>
 
 #include "backends/cpu/loader.h"
+#include "backends/cpu/object_check.h"
+#include "base/os/processor_quota.h"
 #include "format/bundle_layout.h"
 #include "fuzz/reseal.h"
 #include "fuzz/targets.h"
+#include "fuzz/temporary_file.h"
 
 extern "C" bool is_edge_list(char* text);
 
@@ -111,19 +115,37 @@ bool decode_resealed(Bytes input) {
 }
 
 bool load_object(Bytes input) {
-  const cpu::FunctionVisitor touch_name = [](void*, const cpu::ObjectFunction& function) {
-    touch(function.name);
-  };
-  if (!cpu::list_functions(input, touch_name, nullptr).ok()) return false;
+  cpu::ObjectCheck check;
+  if (!check.open(input).ok()) return false;
+  check.list_functions([](const char* name) { touch(name); });
 
-  cpu::Image image;
-  if (!cpu::load_object(input, "saxpy", cpu::Convention::kKernel, Allocator(), &image).ok()) return false;
-  os::unmap_pages(image.pages);
+  cpu::ElfObject elf;
+  require(elf.open(input).ok(), "what the check opens, the loader opens");
+  cpu::LoadedObject object(elf, cpu::Convention::kKernel, Allocator());
+  void* function = nullptr;
+  if (!object.load().ok() || !object.find_function("saxpy", &function).ok()) return false;
 
-  uint16_t machine = 0;
-  require(cpu::check_object(input, "saxpy", cpu::Convention::kKernel, &machine).ok(),
-          "what loads also packs");
+  require(check.check("saxpy", cpu::Convention::kKernel).ok(), "what loads also packs");
   return true;
+}
+
+// The input is /proc/self/cgroup, then a "|", and then what each of one group's files holds.
+bool read_quota(Bytes input) {
+  const std::string text(input.begin(), input.end());
+  const size_t bar = text.find('|');
+  // A group's path must not lead out of the made-up tree.
+  if (bar == std::string::npos || text.contains("..")) return false;
+
+  const std::filesystem::path root = temporary_file("cgroup");
+  std::filesystem::create_directories(root / "cpu/group");
+  std::ofstream(root / "membership") << text.substr(0, bar);
+  for (const char* file : {"cpu.max", "cpu/group/cpu.cfs_quota_us", "cpu/group/cpu.cfs_period_us"}) {
+    std::ofstream(root / file) << text.substr(bar + 1);
+  }
+
+  const uint32_t quota = os::processor_quota((root / "membership").c_str(), root.c_str());
+  require(quota != 0, "a quota leaves one processor");
+  return quota != UINT32_MAX;
 }
 
 bool read_edges(Bytes input) { return is_edge_list(std::string(input.begin(), input.end()).data()); }
@@ -138,11 +160,8 @@ void require(bool holds, const char* promise) {
 }
 
 std::vector<Target> library_targets() {
-  return {{"bundle", decode},
-          {"resealed", decode_resealed},
-          {"format10", decode},
-          {"object", load_object},
-          {"edge_list", read_edges}};
+  return {{"bundle", decode},      {"resealed", decode_resealed}, {"format10", decode},
+          {"object", load_object}, {"cgroup", read_quota},        {"edge_list", read_edges}};
 }
 
 }  // namespace accy::fuzz

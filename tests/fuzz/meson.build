@@ -30,9 +30,9 @@ foreach name : ['kernels.ptx', 'saxpy.c', 'saxpy.comp', 'triton/saxpy.json', 'tr
   fuzz_fixtures += files('../tool/import/fixtures' / name)
 endforeach
 
-foreach name : ['edge_list/matrix', 'edge_list/table', 'manifest/pipeline', 'manifest/variants', 'program/calls',
-                'program/indexing', 'signature/all', 'target_name/gpu', 'target_name/processor', 'triple/apple',
-                'triple/firmware', 'triple/windows']
+foreach name : ['cgroup/version1', 'cgroup/version2', 'edge_list/matrix', 'edge_list/table', 'manifest/pipeline',
+                'manifest/variants', 'program/calls', 'program/indexing', 'signature/all', 'target_name/gpu',
+                'target_name/processor', 'triple/apple', 'triple/firmware', 'triple/windows']
   fuzz_fixtures += files('seeds' / name)
 endforeach
 

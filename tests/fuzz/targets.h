@@ -13,7 +13,8 @@ struct Target {
   bool (*run)(Bytes input);
 };
 
-// Both registry decoders, the object loader, and the example's reader of edge lists.
+// Both registry decoders, the object loader, the reader of control groups, and the example's reader of edge
+// lists.
 std::vector<Target> library_targets();
 
 // The GPU backends' checks of code. They need no driver.

@@ -4,7 +4,6 @@
 #include <algorithm>
 
 #include "backends/cpu/imports.h"
-#include "backends/cpu/object_rules.h"
 #include "base/checked.h"
 #include "base/cpu_features.h"
 
@@ -39,17 +38,28 @@ bool serves_unwinding(const char* name) {
 
 }  // namespace
 
-Linker::Part Linker::part_of(const Elf64_Shdr& section) const {
+Linker::Part Linker::part_of(const ElfObject& object, const Elf64_Shdr& section) {
   if ((section.sh_flags & SHF_ALLOC) == 0) return Part::kNone;
   if (section.sh_type != SHT_PROGBITS && section.sh_type != SHT_NOBITS) return Part::kNone;
   if ((section.sh_flags & SHF_EXECINSTR) != 0) return Part::kCode;
 
-  const char* name = object_.name(section);
+  const char* name = object.name(section);
   if (serves_unwinding(name)) return Part::kNone;
 
   // The dot matters: with -fdata-sections, ".data.rel.rows" holds the variable `rows`.
   const bool only_relocated = std::strcmp(name, ".data.rel.ro") == 0 || starts_with(name, ".data.rel.ro.");
   return (section.sh_flags & SHF_WRITE) == 0 || only_relocated ? Part::kConstants : Part::kVariables;
+}
+
+bool Linker::has_variables(const ElfObject& object) {
+  for (uint32_t index = 0; index < object.section_count(); ++index) {
+    const Elf64_Shdr section = object.section(index);
+    if (section.sh_size != 0 && part_of(object, section) == Part::kVariables) return true;
+  }
+  for (uint32_t index = 0; index < object.symbol_count(); ++index) {
+    if (object.symbol(index).st_shndx == SHN_COMMON) return true;
+  }
+  return false;
 }
 
 Status Linker::reserve(uint64_t size, uint64_t alignment, uint32_t* out_offset) {
@@ -69,7 +79,7 @@ Status Linker::reserve(uint64_t size, uint64_t alignment, uint32_t* out_offset) 
 Status Linker::place_sections(Part part) {
   for (uint32_t index = 0; index < object_.section_count(); ++index) {
     const Elf64_Shdr section = object_.section(index);
-    if (part_of(section) != part) continue;
+    if (part_of(object_, section) != part) continue;
 
     // Assembly may leave code unaligned, though AArch64 needs 4 bytes.
     const uint64_t alignment = std::max<uint64_t>(section.sh_addralign, part == Part::kCode ? 4 : 1);
@@ -91,10 +101,8 @@ Status Linker::place_commons() {
   return {};
 }
 
-Status Linker::lay_out(const char* entry, uint32_t* out_entry_offset) {
-  Elf64_Sym function;
+Status Linker::lay_out() {
   ACCY_TRY(check_self_contained(object_));
-  ACCY_TRY(find_entry(object_, entry, convention_, &function));
   ACCY_TRY(arena_.array(object_.section_count(), &section_offsets_));
   ACCY_TRY(arena_.array(object_.symbol_count(), &symbol_places_));
 
@@ -107,10 +115,7 @@ Status Linker::lay_out(const char* entry, uint32_t* out_entry_offset) {
   const auto first_variable = static_cast<uint32_t>(align_up(end_, largest_page_size(object_.machine())));
   end_ = first_variable;
   ACCY_TRY(place_sections(Part::kVariables));
-  ACCY_TRY(place_commons());
-
-  *out_entry_offset = section_offsets_[function.st_shndx] + static_cast<uint32_t>(function.st_value);
-  return {};
+  return place_commons();
 }
 
 Status Linker::resolve_undefined(const Elf64_Sym& symbol, Resolved* out_resolved) const {

@@ -1,8 +1,7 @@
 // Links one relocatable object into an image. The check and the loader take the same steps.
 #pragma once
 
-#include "backends/cpu/elf_object.h"
-#include "backends/cpu/object_check.h"
+#include "backends/cpu/object_rules.h"
 #include "backends/cpu/relocation.h"
 #include "base/arena.h"
 
@@ -13,12 +12,20 @@ class Linker {
  public:
   using ImportAddress = uint64_t (*)(const char* name);
 
-  Linker(const ElfObject& object, Convention convention, const Allocator& allocator)
-      : object_(object), convention_(convention), arena_(allocator) {}
+  // The object and the arena outlive the linker.
+  Linker(const ElfObject& object, Convention convention, Arena& arena)
+      : object_(object), convention_(convention), arena_(arena) {}
 
-  // Gives everything its offset in the image. The entry's is among them.
-  Status lay_out(const char* entry, uint32_t* out_entry_offset);
+  // Whether the object's image would have bytes that its code can write.
+  static bool has_variables(const ElfObject& object);
 
+  // Gives everything its offset in the image.
+  Status lay_out();
+
+  // Of a function that find_entry has accepted.
+  uint32_t offset_of(const Elf64_Sym& function) const {
+    return section_offsets_[function.st_shndx] + static_cast<uint32_t>(function.st_value);
+  }
   uint32_t image_size() const { return end_; }
   // The image's first bytes, which are never written once it is linked.
   uint32_t sealed_size() const { return sealed_size_; }
@@ -43,7 +50,7 @@ class Linker {
     bool is_absent = false;  // weak, and nothing defines it
   };
 
-  Part part_of(const Elf64_Shdr& section) const;
+  static Part part_of(const ElfObject& object, const Elf64_Shdr& section);
   Status reserve(uint64_t size, uint64_t alignment, uint32_t* out_offset);
   Status place_sections(Part part);
   Status place_commons();
@@ -60,7 +67,7 @@ class Linker {
 
   const ElfObject& object_;
   Convention convention_;
-  Arena arena_;
+  Arena& arena_;
 
   std::span<uint32_t> section_offsets_;  // 0 for a section that is left out
   std::span<SymbolPlaces> symbol_places_;

@@ -1,23 +1,38 @@
 // Turns carried code into executable memory, which is never writable at the same time.
 #pragma once
 
-#include "backends/cpu/object_check.h"
-#include "base/allocator.h"
+#include "backends/cpu/global_symbols.h"
+#include "backends/cpu/linker.h"
 #include "base/os/pages.h"
 
 namespace accy::cpu {
 
-// Its owner unmaps the pages.
-struct Image {
-  os::Pages pages;
-  void* entry = nullptr;
+// A relocatable object for the host's machine, linked into pages of its own.
+class LoadedObject {
+ public:
+  // The object's bytes outlive this.
+  LoadedObject(const ElfObject& object, Convention convention, const Allocator& allocator)
+      : arena_(allocator), object_(object), convention_(convention), linker_(object_, convention, arena_) {}
+  LoadedObject(const LoadedObject&) = delete;
+  LoadedObject& operator=(const LoadedObject&) = delete;
+  ~LoadedObject() { os::unmap_pages(pages_); }
+
+  Status load();
+
+  // After `load`, any thread may call these.
+  Status find_function(const char* entry, void** out_function) const;
+  os::Pages pages() const { return pages_; }
+
+ private:
+  Arena arena_;
+  ElfObject object_;
+  Convention convention_;
+  GlobalSymbols globals_;
+  Linker linker_;
+  os::Pages pages_;
 };
 
-// A relocatable object for the host's machine.
-Status load_object(Bytes object, const char* entry, Convention convention, const Allocator& allocator,
-                   Image* out_image);
-
-// Code that needs no relocation, and whose entry is its first byte.
-Status load_machine_code(Bytes code, Image* out_image);
+// Code that needs no relocation, and whose entry is its first byte. The caller unmaps the pages.
+Status load_machine_code(Bytes code, os::Pages* out_pages, void** out_function);
 
 }  // namespace accy::cpu

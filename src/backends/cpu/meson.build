@@ -1,6 +1,7 @@
 # These need only src/base, so that a tool can check objects without the rest of the library.
 object_check_sources = files(
   'elf_object.cpp',
+  'global_symbols.cpp',
   'imports.cpp',
   'linker.cpp',
   'object_check.cpp',

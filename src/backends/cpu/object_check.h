@@ -1,31 +1,41 @@
 // Says whether the loader can link a relocatable ELF object, whichever machine asks.
 #pragma once
 
-#include "base/bytes.h"
-#include "base/status.h"
+#include "backends/cpu/global_symbols.h"
+#include "backends/cpu/object_rules.h"
 
 namespace accy::cpu {
 
-enum class Convention : uint8_t {
-  kKernel,    // accy_kernel.h: `NAME_accy_abi` must hold a known version
-  kFormat10,  // integer arguments, then the geometry
+// Each check refuses, with ACCY_ERROR_LOAD_FAILED and the cause, what the loader on the object's own machine
+// would refuse.
+class ObjectCheck {
+ public:
+  ObjectCheck() = default;
+  ObjectCheck(const ObjectCheck&) = delete;
+  ObjectCheck& operator=(const ObjectCheck&) = delete;
+
+  // Checks only the object's tables. The bytes need no alignment, and outlive this.
+  Status open(Bytes bytes);
+
+  uint16_t machine() const { return object_.machine(); }
+
+  // Shows `visit` the name of each global function, as the object spells it.
+  template <typename Visit>
+  void list_functions(Visit visit) const {
+    for (uint32_t index = 0; index < object_.symbol_count(); ++index) {
+      const Elf64_Sym symbol = object_.symbol(index);
+      if (object_.is_global_function(symbol)) visit(object_.name(symbol));
+    }
+  }
+
+  // The object is linked once for each convention, however many entries are checked.
+  Status check(const char* entry, Convention convention);
+
+ private:
+  Arena arena_;
+  ElfObject object_;
+  GlobalSymbols globals_;
+  bool is_linked_[2] = {};
 };
-
-// Refuses, with ACCY_ERROR_LOAD_FAILED and the cause, what the loader on the object's own machine would
-// refuse. `entry` is spelt as in the object. The bytes need no alignment.
-Status check_object(Bytes object, const char* entry, Convention convention, uint16_t* out_machine);
-
-// The part of check_object that concerns the entry, for an object that has passed with another one.
-Status check_entry(Bytes object, const char* entry, Convention convention);
-
-struct ObjectFunction {
-  const char* name;  // as the object spells it; it points into the object
-  bool is_kernel;    // the object also defines `NAME_accy_abi`
-};
-
-using FunctionVisitor = void (*)(void* context, const ObjectFunction& function);
-
-// Shows `visit` each global function that the object defines. It checks only what it must read.
-Status list_functions(Bytes object, FunctionVisitor visit, void* context);
 
 }  // namespace accy::cpu

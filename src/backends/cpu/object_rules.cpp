@@ -6,6 +6,9 @@
 namespace accy::cpu {
 namespace {
 
+// What follows a kernel's name in the name of its ABI record.
+constexpr char kAbiSuffix[] = "_accy_abi";
+
 // LLVM's compact relocations, which are newer than most copies of <elf.h>.
 constexpr uint32_t kCompactRelocations = 0x40000014;
 
@@ -56,23 +59,10 @@ Status check_section(const Elf64_Shdr& section, const char* name) {
   return {};
 }
 
-// Finds the global symbol whose name is `stem` followed by `suffix`.
-bool find_global(const ElfObject& object, const char* stem, const char* suffix, Elf64_Sym* out_symbol) {
-  const size_t length = std::strlen(stem);
-
-  for (uint32_t index = 0; index < object.symbol_count(); ++index) {
-    *out_symbol = object.symbol(index);
-    if (ELF64_ST_BIND(out_symbol->st_info) == STB_LOCAL || !object.is_defined(*out_symbol)) continue;
-
-    const char* name = object.name(*out_symbol);
-    if (std::strncmp(name, stem, length) == 0 && std::strcmp(name + length, suffix) == 0) return true;
-  }
-  return false;
-}
-
-Status check_abi(const ElfObject& object, const char* entry) {
+Status check_abi(const GlobalSymbols& globals, const char* entry) {
+  const ElfObject& object = globals.object();
   Elf64_Sym record;
-  if (!find_global(object, entry, kAbiSuffix, &record)) {
+  if (!globals.find(entry, kAbiSuffix, &record)) {
     return ACCY_FAIL(LOAD_FAILED, "the object has no '%s%s'; define the kernel with ACCY_KERNEL(%s)", entry,
                      kAbiSuffix, entry);
   }
@@ -110,16 +100,17 @@ Status check_self_contained(const ElfObject& object) {
   return {};
 }
 
-Status find_entry(const ElfObject& object, const char* entry, Convention convention,
+Status find_entry(const GlobalSymbols& globals, const char* entry, Convention convention,
                   Elf64_Sym* out_function) {
-  if (!find_global(object, entry, "", out_function) || !object.is_global_function(*out_function)) {
+  const ElfObject& object = globals.object();
+  if (!globals.find(entry, "", out_function) || !object.is_global_function(*out_function)) {
     return ACCY_FAIL(LOAD_FAILED, "the object defines no global function '%s'", entry);
   }
   if (!starts_an_instruction(object, *out_function)) {
     return ACCY_FAIL(LOAD_FAILED, "'%s' does not point at an instruction of the object", entry);
   }
 
-  return convention == Convention::kKernel ? check_abi(object, entry) : Status{};
+  return convention == Convention::kKernel ? check_abi(globals, entry) : Status{};
 }
 
 }  // namespace accy::cpu

@@ -14,14 +14,15 @@ constexpr uint32_t kMaxFormat10Arguments = 32;
 constexpr uint32_t kGeometryArguments = 8;
 
 struct UserCode {
-  Image image;  // a linked kernel has an entry and no pages
+  void* function = nullptr;
+  os::Pages machine_code;  // an object's pages are a memo's instead
   Pace pace;
 };
 
 UserCode& code_of(const Command& command) { return *static_cast<UserCode*>(command.code.handle); }
 
 int32_t call_kernel(const Command& command, uint64_t first_group, uint64_t end_group) {
-  const auto function = reinterpret_cast<accy_kernel_function>(code_of(command).image.entry);
+  const auto function = reinterpret_cast<accy_kernel_function>(code_of(command).function);
   return function(&command.call, first_group, end_group);
 }
 
@@ -48,7 +49,7 @@ int32_t call_format10(const Command& command, uint64_t first_group, uint64_t end
     geometry[5 + axis] = call.block[axis];
   }
 
-  call_with_integers(code_of(command).image.entry, values, std::make_index_sequence<kMaxFormat10Arguments>());
+  call_with_integers(code_of(command).function, values, std::make_index_sequence<kMaxFormat10Arguments>());
   return 0;
 }
 
@@ -79,18 +80,47 @@ Status run_format10(Command& command, Native) {
   return finish(command, call_format10(command, 0, 1));
 }
 
-Status load_image(const CodeRequest& request, [[maybe_unused]] Convention convention,
-                  [[maybe_unused]] const Allocator& allocator, Image* out_image) {
+#if defined(__x86_64__) || defined(__aarch64__)
+
+struct ObjectNote : PayloadMemo::Note {
+  ObjectNote(const Note& key, const ElfObject& elf, Convention convention, const Allocator& allocator)
+      : Note(key.payload, key.subject), object(elf, convention, allocator) {}
+
+  LoadedObject object;
+};
+
+// An object's variables belong to one executable. One that has none is linked once for the whole registry.
+Status find_object(const CodeRequest& request, Convention convention, const ObjectNote** out_note) {
+  using Subject = PayloadMemo::Subject;
+  const PayloadMemo::Note key(
+      request.payload, convention == Convention::kKernel ? Subject::kKernelObject : Subject::kFormat10Object);
+  for (PayloadMemo* memo : {request.registry_memo, request.executable_memo}) {
+    *out_note = memo->find<ObjectNote>(key.payload, key.subject);
+    if (*out_note != nullptr) return {};
+  }
+
+  ElfObject elf;
+  ACCY_TRY(elf.open(request.payload));
+  PayloadMemo& memo = Linker::has_variables(elf) ? *request.executable_memo : *request.registry_memo;
+  const auto load = [](ObjectNote& note) { return note.object.load(); };
+  return memo.add(load, out_note, key, elf, convention, memo.allocator());
+}
+
+#endif
+
+Status find_function(const CodeRequest& request, [[maybe_unused]] Convention convention, UserCode& code) {
 #if defined(__x86_64__) || defined(__aarch64__)
   if (request.variant.format == ACCY_FORMAT_CPU_OBJECT) {
-    return load_object(request.payload, request.variant.entry_point, convention, allocator, out_image);
+    const ObjectNote* note = nullptr;
+    ACCY_TRY(find_object(request, convention, &note));
+    return note->object.find_function(request.variant.entry_point, &code.function);
   }
   if (request.variant.format == ACCY_FORMAT_CPU_MACHINE_CODE) {
-    return load_machine_code(request.payload, out_image);
+    return load_machine_code(request.payload, &code.machine_code, &code.function);
   }
 #endif
 
-  out_image->entry = reinterpret_cast<void*>(request.linked);
+  code.function = reinterpret_cast<void*>(request.linked);
   return {};
 }
 
@@ -107,7 +137,7 @@ Status load_user_code(const CodeRequest& request, const Allocator& allocator, Co
   UserCode* code = nullptr;
   ACCY_TRY(allocator.create(&code));
   const Convention convention = is_format10 ? Convention::kFormat10 : Convention::kKernel;
-  const Status status = load_image(request, convention, allocator, &code->image);
+  const Status status = find_function(request, convention, *code);
 
   if (status.ok()) {
     *out_code = {is_format10 ? run_format10 : run_kernel, code};
@@ -121,7 +151,7 @@ void unload_user_code(Code code, const Allocator& allocator) {
   if (code.run != run_kernel && code.run != run_format10) return;
 
   auto* user_code = static_cast<UserCode*>(code.handle);
-  os::unmap_pages(user_code->image.pages);
+  os::unmap_pages(user_code->machine_code);
   allocator.destroy(user_code);
 }
 

@@ -4,11 +4,13 @@
 #include <cmath>
 #include <cstdio>
 #include <cstdlib>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "backends/cpu/half_conversions.h"
 #include "backends/cpu/loader.h"
+#include "backends/cpu/object_check.h"
 #include "backends/cpu/relocation.h"
 #include "base/os/processor.h"
 #include "kernels/self_check.h"
@@ -38,16 +40,26 @@ std::vector<uint8_t> read_object(const std::string& path) {
 }
 
 accy_status check(Bytes object, const char* entry, Convention convention = Convention::kKernel) {
-  uint16_t machine = 0;
-  return check_object(object, entry, convention, &machine).code;
+  ObjectCheck check;
+  const Status status = check.open(object);
+  return status.ok() ? check.check(entry, convention).code : status.code;
 }
 
-accy_status load_and_unload(Bytes object, const char* entry, Convention convention = Convention::kKernel) {
-  Image image;
-  const Status status = load_object(object, entry, convention, Allocator(), &image);
-  os::unmap_pages(image.pages);
-  return status.code;
-}
+struct Image {
+  Status load(Bytes bytes, const char* name, Convention convention = Convention::kKernel) {
+    ElfObject elf;
+    ACCY_TRY(elf.open(bytes));
+    ACCY_TRY(object.emplace(elf, convention, Allocator()).load());
+    pages = object->pages();
+    return object->find_function(name, &entry);
+  }
+
+  std::optional<LoadedObject> object;
+  os::Pages pages;
+  void* entry = nullptr;
+};
+
+accy_status load_and_unload(Bytes object, const char* entry) { return Image().load(object, entry).code; }
 
 void assert_both_refuse(Bytes object, const char* entry, const char* text) {
   assert_refused(check(object, entry), ACCY_ERROR_LOAD_FAILED, text);
@@ -59,11 +71,10 @@ void runs_what_each_compiler_writes_under_each_set_of_flags(void**) {
     const std::vector<uint8_t> object = read_object(path);
     Image image;
     if (check(object, "self_check") != ACCY_OK) fail_msg("%s: %s", path.c_str(), last_message());
-    assert_ok(load_object(object, "self_check", Convention::kKernel, Allocator(), &image).code);
+    assert_ok(image.load(object, "self_check").code);
 
     const int32_t result = reinterpret_cast<accy_kernel_function>(image.entry)(nullptr, 0, 1);
     if (result != kAllPassed) fail_msg("%s: the check on line %d failed", path.c_str(), result);
-    os::unmap_pages(image.pages);
   }
 }
 
@@ -71,7 +82,7 @@ void gives_each_load_its_own_variables(void**) {
   const std::vector<uint8_t> object = read_object(objects_named("runs_c_")[0]);
   Image images[2];
   for (Image& image : images) {
-    assert_ok(load_object(object, "self_check", Convention::kKernel, Allocator(), &image).code);
+    assert_ok(image.load(object, "self_check").code);
   }
 
   // The check fails once its variables have changed.
@@ -79,7 +90,6 @@ void gives_each_load_its_own_variables(void**) {
     const auto kernel = reinterpret_cast<accy_kernel_function>(image.entry);
     assert_int_equal(kernel(nullptr, 0, 1), kAllPassed);
     assert_int_not_equal(kernel(nullptr, 0, 1), kAllPassed);
-    os::unmap_pages(image.pages);
   }
 }
 
@@ -101,12 +111,11 @@ std::string permissions_at(const void* pointer) {
 void leaves_no_page_both_writable_and_executable(void**) {
   const std::vector<uint8_t> object = read_object(objects_named("runs_c_")[0]);
   Image image;
-  assert_ok(load_object(object, "self_check", Convention::kKernel, Allocator(), &image).code);
+  assert_ok(image.load(object, "self_check").code);
   assert_true(permissions_at(image.entry) == "r-x");
   assert_true(permissions_at(&image.pages.back()) == "rw-");
-  os::unmap_pages(image.pages);
 
-  assert_ok(load_machine_code(object, &image).code);
+  assert_ok(load_machine_code(object, &image.pages, &image.entry).code);
   assert_true(permissions_at(image.entry) == "r-x");
   assert_memory_equal(image.entry, object.data(), object.size());
   os::unmap_pages(image.pages);
@@ -163,7 +172,7 @@ void refuses_other_kinds_of_file(void**) {
   assert_refused(load_and_unload(with_byte(kMachineOffset, other), "kernel"), ACCY_ERROR_LOAD_FAILED,
                  machine_name(other));
   Image image;
-  assert_refused(load_machine_code({}, &image).code, ACCY_ERROR_LOAD_FAILED, "empty");
+  assert_refused(load_machine_code({}, &image.pages, &image.entry).code, ACCY_ERROR_LOAD_FAILED, "empty");
 }
 
 void format_10_needs_no_abi_record_and_may_use_the_heap(void**) {
@@ -171,21 +180,19 @@ void format_10_needs_no_abi_record_and_may_use_the_heap(void**) {
   assert_ok(check(object, "not_a_kernel", Convention::kFormat10));
 
   Image image;
-  assert_ok(load_object(object, "kernel", Convention::kFormat10, Allocator(), &image).code);
+  assert_ok(image.load(object, "kernel", Convention::kFormat10).code);
   assert_int_equal(reinterpret_cast<accy_kernel_function>(image.entry)(nullptr, 0, 1), 1);
-  os::unmap_pages(image.pages);
 }
 
-void lists_global_functions_and_marks_the_kernels(void**) {
-  std::vector<std::string> names;
-  const auto note = [](void* context, const ObjectFunction& function) {
-    static_cast<std::vector<std::string>*>(context)->push_back(std::string(function.name) +
-                                                               (function.is_kernel ? "*" : ""));
-  };
-  assert_ok(list_functions(read_object(objects_named("refused_constructor")[0]), note, &names).code);
+void lists_global_functions(void**) {
+  const std::vector<uint8_t> object = read_object(objects_named("refused_constructor")[0]);
+  ObjectCheck check;
+  assert_ok(check.open(object).code);
 
+  std::vector<std::string> names;
+  check.list_functions([&](const char* name) { names.emplace_back(name); });
   std::sort(names.begin(), names.end());
-  assert_true(names == (std::vector<std::string>{"kernel*", "not_a_kernel"}));
+  assert_true(names == (std::vector<std::string>{"kernel", "not_a_kernel"}));
 }
 
 void refuses_every_truncation_without_reading_past_it(void**) {
@@ -284,7 +291,7 @@ int main(int argument_count, char** arguments) {
       cmocka_unit_test(refuses_a_wrong_entry),
       cmocka_unit_test(refuses_other_kinds_of_file),
       cmocka_unit_test(format_10_needs_no_abi_record_and_may_use_the_heap),
-      cmocka_unit_test(lists_global_functions_and_marks_the_kernels),
+      cmocka_unit_test(lists_global_functions),
       cmocka_unit_test(refuses_every_truncation_without_reading_past_it),
       cmocka_unit_test(check_and_loader_agree_on_every_damaged_byte),
       cmocka_unit_test(refuses_a_distance_that_its_field_cannot_hold),

@@ -52,6 +52,11 @@ roots = custom_target(input: ['kernels/roots.toml', kernel_object.process('kerne
 test('cpu guest', executable('guest_test', 'guest_test.c', c_args: '-D_GNU_SOURCE', dependencies: public),
   args: roots, suite: 'cpu')
 
+sharing = custom_target(output: 'sharing.accy', command: pack_test_kernels,
+  input: ['kernels/sharing.toml', kernel_object.process('kernels/stateless.c', 'kernels/counter.c')])
+test('cpu sharing', executable('sharing_test', 'sharing_test.c', c_args: '-D_GNU_SOURCE', dependencies: public),
+  args: sharing, suite: ['cpu', 'threads'])
+
 if is_x86
   levels = ['x86-64', 'x86-64-v3', 'x86-64-v4']
   level_objects = []
