@@ -72,7 +72,7 @@ stage_docs() {
   install_from_pypi triton
   use_installed_accy
   PATH=$PWD/$checks/triton/bin:$PATH:/usr/local/cuda/bin
-  ACCY=build/src/accy ACCY_BUILD=$PWD/build PYTHONPATH=tests/support python -B tests/docs/test_pages.py -v
+  ACCY=build/src/accy ACCY_BUILD=$PWD/build PYTHONPATH=tests/support python -B -m unittest discover -v -s tests/docs
 }
 
 stage_rust() {
@@ -176,15 +176,27 @@ stage_aarch64() {
   ACCY_TEST_CASES=$few_cases run_tests aarch64 "$checks/aarch64" --suite portable --suite conformance
 }
 
+# Prints how far a Cortex-M3 program's stack pointer moves, as QEMU shows it at each branch.
+print_stack_peak() {
+  local pointers
+  mapfile -t pointers < <(
+    qemu-system-arm -M mps2-an385 -display none -semihosting -d cpu,nochain -kernel "$1" 2>&1 </dev/null |
+      grep -oP 'R13=\K\w+' | sort -u
+  )
+  echo "its stack peaks at $((16#${pointers[-1]} - 16#${pointers[0]})) bytes"
+}
+
 stage_cortex_m3() {
-  local size_limit=$((22 * 1024))
+  local example=$checks/cortex-m3/examples/c/firmware/firmware
   configure_check cortex-m3 --cross-file cross/cortex-m3.ini
   ninja -C "$checks/cortex-m3" -j "$(nproc)"
-  python3 scripts/lib/firmware_size.py "$checks/cortex-m3/examples/c/firmware/firmware.map" "$size_limit" |
-    sed 's/^/note: /'
+  python3 scripts/lib/firmware_size.py "$example.map" $((22 * 1024)) | sed 's/^/note: /'
+  print_stack_peak "$example" | sed 's/^/note: /'
 
   configure_check cortex-m3-library --cross-file cross/cortex-m3.ini -Doperations=true -Dtests=true
   run_tests cortex-m3 "$checks/cortex-m3-library"
+  python3 scripts/lib/firmware_size.py "$checks/cortex-m3-library/tests/firmware/probe.map" $((256 * 1024)) |
+    sed 's/^/note: with the kernel library, /'
 
   configure_check no-os -Dos=false -Doperations=false -Doptimization=0
   run_tests no-os "$checks/no-os"

@@ -1,24 +1,13 @@
-"""The manual's examples work as written, and its links lead somewhere. It needs an installed accy."""
+"""The pages on GPU kernels work as written, and the manual's links lead somewhere. It needs an installed accy."""
 
-import os
 import re
-import struct
 import unittest
-from pathlib import Path
 
 from command import ROOT, test_data
-from workspace import Workspace
+from manual import BLOCK, SIMULATED, Reader, npy, page_text
 
-BUILD = Path(os.environ["ACCY_BUILD"])
-SIMULATED = ["env", f"LD_LIBRARY_PATH={BUILD}/tests/cuda/sim"]
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
-BLOCK = re.compile(r"^```(\w*)\n(.*?)^```", re.S | re.M)
 LENGTH = 1500
-
-
-def npy(values):
-    header = f"{{'descr': '<f4', 'fortran_order': False, 'shape': ({len(values)},)}}\n".encode()
-    return b"\x93NUMPY\x01\x00" + struct.pack("<H", len(header)) + header + struct.pack(f"<{len(values)}f", *values)
 
 
 def anchors(page):
@@ -26,10 +15,10 @@ def anchors(page):
     return {re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-") for title in titles}
 
 
-class Kernels(Workspace):
+class Kernels(Reader):
     def follow(self, page):
         """Saves each block that opens with its file's name, and runs the page's commands."""
-        for language, text in BLOCK.findall((ROOT / "docs" / page).read_text()):
+        for language, text in BLOCK.findall(page_text(page)):
             if name := re.match(r"(?:#|//) (\w+\.\w+)\n", text):
                 self.write(name[1], text)
             elif language == "sh":
@@ -39,8 +28,7 @@ class Kernels(Workspace):
         self.write("b.npy", npy([7] * LENGTH))
 
     def assert_result(self, factor):
-        found = struct.unpack(f"<{LENGTH}f", self.read("y.npy")[-4 * LENGTH :])
-        self.assertEqual(list(found), [factor * i + 7 for i in range(LENGTH)])
+        self.assertEqual(self.floats("y.npy", LENGTH), [factor * i + 7 for i in range(LENGTH)])
 
     def check_saxpy(self, page, device):
         self.follow(page)
@@ -76,7 +64,3 @@ class Links(unittest.TestCase):
     def test_the_readme_lists_every_page(self):
         listed = set(re.findall(r"\(docs/([\w-]+\.md)", (ROOT / "README.md").read_text()))
         self.assertEqual(listed, {page.name for page in PAGES[2:]})
-
-
-if __name__ == "__main__":
-    unittest.main()

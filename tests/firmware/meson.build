@@ -4,7 +4,7 @@ probe_bundle = custom_target(input: probe_inputs, output: 'entries.accy',
   command: [accy_tool, 'pack', '@INPUT@', '-o', '@OUTPUT@'])
 probe_embedded = custom_target(input: probe_bundle, output: ['entries.o', 'entries.h'], command: embed_kernels)
 probe = executable('probe', 'probe.c', 'kernels.c', probe_embedded, dependencies: [accy_static, board],
-  link_language: 'c')
+  link_language: 'c', link_args: '-Wl,-Map=' + meson.current_build_dir() / 'probe.map')
 
 test('firmware', find_program('python3', native: true), args: [files('test_firmware.py'), '-v'], suite: 'firmware',
   depends: [probe, firmware_examples['firmware'], firmware_examples['firmware-short']],
