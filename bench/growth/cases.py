@@ -24,6 +24,7 @@ class Case:
 
 KERNELS = Input(inputs.kernels, 500, "kernels")
 MODULES = Input(inputs.modules, 200, "kernels")
+STATEFUL_MODULES = Input(inputs.modules_with_variables, 200, "kernels")
 VERSIONS = Input(inputs.versions, 500, "versions")
 VARIANTS = Input(inputs.variants, 200, "variants")
 LINKED = Input(inputs.linked_kernels, 500, "kernels")
@@ -90,6 +91,8 @@ LIBRARY = [
     Case("check a device", KERNELS, "library_job check 1 app.accy"),
     Case("load and run each kernel", KERNELS, "library_job each {size} app.accy"),
     Case("the same, from one object", MODULES, "library_job each {size} app.accy"),
+    Case("the same, with variables", STATEFUL_MODULES, "library_job each {size} app.accy"),
+    Case("load and run each linked kernel", LINKED, "library_job linked {size} app.accy"),
     Case("choose among variants", VARIANTS, "library_job once 1 app.accy k0"),
     Case("load and run a program's calls", CALLING_PROGRAM, "library_job once 1 app.accy long"),
     Case("load and run each program", PROGRAMS, "library_job each {size} app.accy"),

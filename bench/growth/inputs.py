@@ -58,18 +58,22 @@ def kernels(folder: Path, count: int) -> None:
     run(folder, "accy", "pack", "old.toml", "--format", "v10", "-o", "old.bin")
 
 
-def modules(folder: Path, count: int) -> None:
+def modules(folder: Path, count: int, variables: str = "") -> None:
     """One PTX file and one CPU object, each of which holds all the kernels."""
     names = [f"k{index}" for index in range(count)]
     (folder / "all.ptx").write_text(PTX_HEAD + "".join(map(ptx_entry, names)))
     calls = "".join(f"ACCY_KERNEL({name}) {{ return add(call, first_group, end_group); }}\n" for name in names)
-    (folder / "all.c").write_text((ROOT / "bench/overhead/add.c").read_text() + calls)
+    (folder / "all.c").write_text((ROOT / "bench/overhead/add.c").read_text() + variables + calls)
     run(folder, *COMPILE, "all.c")
 
     for manifest, file in ("ptx.toml", "all.ptx"), ("cpu.toml", "all.o"):
         (folder / manifest).write_text("".join(kernel(name, variant(file, name)) for name in names))
     pack(folder, "cpu.toml")
     run(folder, "accy", "pack", "ptx.toml", "-o", "ptx.accy")
+
+
+def modules_with_variables(folder: Path, count: int) -> None:
+    modules(folder, count, "int counter;\n")
 
 
 def versions(folder: Path, count: int) -> None:

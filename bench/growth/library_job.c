@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+ACCY_KERNEL_DECLARE(add);
+
 static accy_device* device;
 static accy_registry* registry;
 static Problem problem;
@@ -69,7 +71,7 @@ static accy_status run(const char* job, uint64_t size, const char* entry) {
     run_entry(entry, 1);
   } else if (strcmp(job, "repeat") == 0) {
     run_entry(entry, size);
-  } else if (strcmp(job, "each") == 0) {
+  } else if (strcmp(job, "each") == 0 || strcmp(job, "linked") == 0) {
     run_each_kernel(size);
   } else if (strcmp(job, "hold") == 0) {
     hold_bindings(entry, size);
@@ -81,13 +83,37 @@ static accy_status run(const char* job, uint64_t size, const char* entry) {
   return ACCY_OK;
 }
 
+static int compare_symbols(const void* first, const void* second) {
+  return strcmp(((const accy_linked_kernel*)first)->symbol, ((const accy_linked_kernel*)second)->symbol);
+}
+
+/* Links k0, k1 ... to one function, in a table that is sorted as the header of `accy embed` is. */
+static const accy_linked_kernel* link_kernels(uint64_t count) {
+  enum { kMostKernels = 1 << 16 };
+  static char symbols[kMostKernels][8];
+  static accy_linked_kernel table[kMostKernels];
+  if (count > kMostKernels) exit(2);
+
+  for (unsigned index = 0; index < count; ++index) {
+    snprintf(symbols[index], sizeof symbols[index], "k%u", index);
+    table[index] = (accy_linked_kernel){symbols[index], add, &add_accy_abi};
+  }
+  qsort(table, count, sizeof table[0], compare_symbols);
+  return table;
+}
+
 int main(int argc, char** argv) {
   if (argc < 4) return 2;
 
+  const uint64_t size = strtoull(argv[2], NULL, 10);
+  const uint64_t linked_count = strcmp(argv[1], "linked") == 0 ? size : 0;
+  const accy_registry_options options = {sizeof options, .linked_kernels = link_kernels(linked_count),
+                                         .linked_kernel_count = linked_count};
+
   set_up_problem(&problem, kLength);
   check(accy_device_open("cpu", NULL, &device));
-  check(accy_registry_open_file(argv[3], NULL, &registry));
-  check(run(argv[1], strtoull(argv[2], NULL, 10), argv[4]));
+  check(accy_registry_open_file(argv[3], &options, &registry));
+  check(run(argv[1], size, argv[4]));
 
   accy_registry_release(registry);
   accy_device_release(device);

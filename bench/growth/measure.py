@@ -18,7 +18,7 @@ ENOUGH_SECONDS = 0.5
 # Leaves room for a logarithm, and for a large input that misses the caches.
 ALLOWANCE = 2
 
-ROW = "{:<5} {:<30} {:>19} {:>16} {:>16} {:>16} {:>13}  {}"
+ROW = "{:<5} {:<31} {:>19} {:>16} {:>16} {:>16} {:>13}  {}"
 
 
 @dataclass

@@ -6,21 +6,20 @@
 
 namespace accy {
 
-// Any thread may find and add notes. That takes no lock, which a fork could leave held.
+// Any thread may recall notes. That takes no lock, which a fork could leave held.
 class PayloadMemo {
  public:
   enum class Subject : uint8_t {
     kChecksum,  // the note only says that it matched
-    kKernelObject,
-    kFormat10Object,
+    kSymbols,
+    kKernelImage,
+    kFormat10Image,
   };
 
   // A payload is known by where it lies.
   struct Note {
-    Note(Bytes its_payload, Subject its_subject) : payload(its_payload), subject(its_subject) {}
-
     Bytes payload;
-    Subject subject;
+    Subject subject = Subject::kChecksum;
     void (*destroy)(Note* note, const Allocator& allocator) = nullptr;
     // A digital search tree: each level takes the next bit of the payload's hash.
     struct Branch {
@@ -33,21 +32,22 @@ class PayloadMemo {
   PayloadMemo& operator=(const PayloadMemo&) = delete;
   ~PayloadMemo() { destroy_tree(root_.note.load()); }
 
-  // Null if there is none. All notes of one subject have one type.
-  template <typename T>
-  const T* find(Bytes payload, Subject subject) {
-    return static_cast<const T*>(walk(payload, subject, nullptr));
-  }
-
-  // Makes a note and lets `fill(note)` complete it. If another thread adds one meanwhile, that one is given.
+  // Gives the note on a payload. If there is none, it makes one of the arguments and lets `fill(note)`
+  // complete it. Of threads that race to do so, all get the first one's. All notes of one subject have one
+  // type.
   template <typename T, typename Fill, typename... Arguments>
-  Status add(Fill fill, const T** out_note, Arguments&&... arguments) {
+  Status recall(Bytes payload, Subject subject, const T** out_note, Fill fill, Arguments&&... arguments) {
+    *out_note = static_cast<const T*>(walk(payload, subject, nullptr));
+    if (*out_note != nullptr) return {};
+
     T* note = nullptr;
     ACCY_TRY(allocator_.create(&note, std::forward<Arguments>(arguments)...));
+    note->payload = payload;
+    note->subject = subject;
     note->destroy = [](Note* own, const Allocator& allocator) { allocator.destroy(static_cast<T*>(own)); };
 
     const Status status = fill(*note);
-    *out_note = status.ok() ? static_cast<const T*>(walk(note->payload, note->subject, note)) : nullptr;
+    *out_note = status.ok() ? static_cast<const T*>(walk(payload, subject, note)) : nullptr;
     if (*out_note != note) allocator_.destroy(note);
     return status;
   }

@@ -154,11 +154,9 @@ Status check_shared_payload(const Registry& registry, const Payload& payload) {
     return check_payload(payload);
   }
 
-  using Note = PayloadMemo::Note;
-  constexpr PayloadMemo::Subject kSubject = PayloadMemo::Subject::kChecksum;
-  const Note* note = registry.memo.find<Note>(payload.bytes, kSubject);
-  if (note != nullptr) return {};
-  return registry.memo.add([&](Note&) { return check_payload(payload); }, &note, payload.bytes, kSubject);
+  const PayloadMemo::Note* note = nullptr;
+  const auto check = [&](PayloadMemo::Note&) { return check_payload(payload); };
+  return registry.memo.recall(payload.bytes, PayloadMemo::Subject::kChecksum, &note, check);
 }
 #endif
 

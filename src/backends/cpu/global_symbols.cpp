@@ -1,41 +1,52 @@
-// Sorts an object's global symbols, and searches them by halves.
+// Keeps an object's global symbols in a hash table with open addressing.
 #include "backends/cpu/global_symbols.h"
 
-#include <algorithm>
+#include <bit>
 
 namespace accy::cpu {
+namespace {
 
-Status GlobalSymbols::index(const ElfObject& object, Arena& arena) {
-  object_ = &object;
-  ACCY_TRY(arena.array(object.symbol_count(), &by_name_));
-
-  size_t count = 0;
-  for (uint32_t index = 0; index < object.symbol_count(); ++index) {
-    const Elf64_Sym symbol = object.symbol(index);
-    if (ELF64_ST_BIND(symbol.st_info) != STB_LOCAL && object.is_defined(symbol)) by_name_[count++] = index;
+// FNV-1a, which can go on from a stem to its suffix.
+uint32_t hash_text(const char* text, uint32_t hash = 2166136261) {
+  for (; *text != '\0'; ++text) {
+    hash = (hash ^ static_cast<uint8_t>(*text)) * 16777619;
   }
-  by_name_ = by_name_.first(count);
+  return hash;
+}
 
-  std::sort(by_name_.begin(), by_name_.end(), [this](uint32_t first, uint32_t second) {
-    const int order = std::strcmp(name(first), name(second));
-    return order != 0 ? order < 0 : first < second;
-  });
+}  // namespace
+
+Status GlobalSymbols::open(Bytes bytes, Arena& arena) {
+  ACCY_TRY(object_.open(bytes));
+  // At least half of the cells stay empty, so that a search soon ends.
+  ACCY_TRY(arena.array(std::bit_ceil(2 * object_.symbol_count() + 1), &cells_));
+
+  for (uint32_t index = 0; index < object_.symbol_count(); ++index) {
+    const Elf64_Sym symbol = object_.symbol(index);
+    if (ELF64_ST_BIND(symbol.st_info) == STB_LOCAL || !object_.is_defined(symbol)) continue;
+
+    uint32_t& cell = cell_of(object_.name(symbol), "");
+    if (cell == 0) cell = index + 1;
+  }
   return {};
 }
 
 bool GlobalSymbols::find(const char* stem, const char* suffix, Elf64_Sym* out_symbol) const {
+  const uint32_t cell = cell_of(stem, suffix);
+  if (cell != 0) *out_symbol = object_.symbol(cell - 1);
+  return cell != 0;
+}
+
+uint32_t& GlobalSymbols::cell_of(const char* stem, const char* suffix) const {
   const size_t length = std::strlen(stem);
-  const auto compare = [&](uint32_t symbol_index) {
-    const int order = std::strncmp(name(symbol_index), stem, length);
-    return order != 0 ? order : std::strcmp(name(symbol_index) + length, suffix);
-  };
 
-  const auto found = std::partition_point(by_name_.begin(), by_name_.end(),
-                                          [&](uint32_t symbol_index) { return compare(symbol_index) < 0; });
-  if (found == by_name_.end() || compare(*found) != 0) return false;
+  for (size_t at = hash_text(suffix, hash_text(stem));; ++at) {
+    uint32_t& cell = cells_[at & (cells_.size() - 1)];
+    if (cell == 0) return cell;
 
-  *out_symbol = object_->symbol(*found);
-  return true;
+    const char* name = object_.name(object_.symbol(cell - 1));
+    if (std::strncmp(name, stem, length) == 0 && std::strcmp(name + length, suffix) == 0) return cell;
+  }
 }
 
 }  // namespace accy::cpu

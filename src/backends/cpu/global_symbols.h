@@ -8,19 +8,20 @@ namespace accy::cpu {
 
 class GlobalSymbols {
  public:
-  // The object and the arena outlive this.
-  Status index(const ElfObject& object, Arena& arena);
+  // Opens the object. Its bytes and the arena outlive this.
+  Status open(Bytes bytes, Arena& arena);
 
-  const ElfObject& object() const { return *object_; }
+  const ElfObject& object() const { return object_; }
 
   // Finds the first whose name is `stem` followed by `suffix`.
   bool find(const char* stem, const char* suffix, Elf64_Sym* out_symbol) const;
 
  private:
-  const char* name(uint32_t symbol_index) const { return object_->name(object_->symbol(symbol_index)); }
+  // The cell that holds this name, or else the empty one where it belongs.
+  uint32_t& cell_of(const char* stem, const char* suffix) const;
 
-  const ElfObject* object_ = nullptr;
-  std::span<uint32_t> by_name_;
+  ElfObject object_;
+  std::span<uint32_t> cells_;  // a symbol's index plus 1, or 0
 };
 
 }  // namespace accy::cpu

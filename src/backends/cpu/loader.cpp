@@ -13,12 +13,12 @@ constexpr size_t kMachineCodeOffset = 64;
 }  // namespace
 
 Status LoadedObject::load() {
-  if (object_.machine() != os::kHostMachine) {
-    return ACCY_FAIL(LOAD_FAILED, "the object is for %s, but this processor is %s",
-                     machine_name(object_.machine()), machine_name(os::kHostMachine));
+  const uint16_t machine = globals_.object().machine();
+  if (machine != os::kHostMachine) {
+    return ACCY_FAIL(LOAD_FAILED, "the object is for %s, but this processor is %s", machine_name(machine),
+                     machine_name(os::kHostMachine));
   }
 
-  ACCY_TRY(globals_.index(object_, arena_));
   ACCY_TRY(linker_.lay_out());
   ACCY_TRY(os::map_pages(linker_.image_size(), &pages_));
   ACCY_TRY(linker_.link(pages_.data(), import_address));

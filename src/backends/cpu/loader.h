@@ -10,9 +10,12 @@ namespace accy::cpu {
 // A relocatable object for the host's machine, linked into pages of its own.
 class LoadedObject {
  public:
-  // The object's bytes outlive this.
-  LoadedObject(const ElfObject& object, Convention convention, const Allocator& allocator)
-      : arena_(allocator), object_(object), convention_(convention), linker_(object_, convention, arena_) {}
+  // The symbols outlive this.
+  LoadedObject(const GlobalSymbols& globals, Convention convention, const Allocator& allocator)
+      : arena_(allocator),
+        globals_(globals),
+        convention_(convention),
+        linker_(globals.object(), convention, arena_) {}
   LoadedObject(const LoadedObject&) = delete;
   LoadedObject& operator=(const LoadedObject&) = delete;
   ~LoadedObject() { os::unmap_pages(pages_); }
@@ -25,9 +28,8 @@ class LoadedObject {
 
  private:
   Arena arena_;
-  ElfObject object_;
+  const GlobalSymbols& globals_;
   Convention convention_;
-  GlobalSymbols globals_;
   Linker linker_;
   os::Pages pages_;
 };

@@ -5,15 +5,10 @@
 
 namespace accy::cpu {
 
-Status ObjectCheck::open(Bytes bytes) {
-  ACCY_TRY(object_.open(bytes));
-  return globals_.index(object_, arena_);
-}
-
 Status ObjectCheck::check(const char* entry, Convention convention) {
   if (bool& is_linked = is_linked_[static_cast<size_t>(convention)]; !is_linked) {
     Arena arena;
-    Linker linker(object_, convention, arena);
+    Linker linker(globals_.object(), convention, arena);
     ACCY_TRY(linker.lay_out());
     ACCY_TRY(linker.link(nullptr, nullptr));
     is_linked = true;

@@ -10,21 +10,18 @@ namespace accy::cpu {
 // would refuse.
 class ObjectCheck {
  public:
-  ObjectCheck() = default;
-  ObjectCheck(const ObjectCheck&) = delete;
-  ObjectCheck& operator=(const ObjectCheck&) = delete;
-
   // Checks only the object's tables. The bytes need no alignment, and outlive this.
-  Status open(Bytes bytes);
+  Status open(Bytes bytes) { return globals_.open(bytes, arena_); }
 
-  uint16_t machine() const { return object_.machine(); }
+  uint16_t machine() const { return globals_.object().machine(); }
 
   // Shows `visit` the name of each global function, as the object spells it.
   template <typename Visit>
   void list_functions(Visit visit) const {
-    for (uint32_t index = 0; index < object_.symbol_count(); ++index) {
-      const Elf64_Sym symbol = object_.symbol(index);
-      if (object_.is_global_function(symbol)) visit(object_.name(symbol));
+    const ElfObject& object = globals_.object();
+    for (uint32_t index = 0; index < object.symbol_count(); ++index) {
+      const Elf64_Sym symbol = object.symbol(index);
+      if (object.is_global_function(symbol)) visit(object.name(symbol));
     }
   }
 
@@ -33,7 +30,6 @@ class ObjectCheck {
 
  private:
   Arena arena_;
-  ElfObject object_;
   GlobalSymbols globals_;
   bool is_linked_[2] = {};
 };

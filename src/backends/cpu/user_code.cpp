@@ -82,28 +82,39 @@ Status run_format10(Command& command, Native) {
 
 #if defined(__x86_64__) || defined(__aarch64__)
 
-struct ObjectNote : PayloadMemo::Note {
-  ObjectNote(const Note& key, const ElfObject& elf, Convention convention, const Allocator& allocator)
-      : Note(key.payload, key.subject), object(elf, convention, allocator) {}
+using Subject = PayloadMemo::Subject;
+
+struct SymbolsNote : PayloadMemo::Note {
+  explicit SymbolsNote(const Allocator& allocator) : arena(allocator) {}
+
+  Arena arena;
+  GlobalSymbols globals;
+  bool has_variables = false;
+};
+
+struct ImageNote : PayloadMemo::Note {
+  ImageNote(const Allocator& allocator, const GlobalSymbols& globals, Convention convention)
+      : object(globals, convention, allocator) {}
 
   LoadedObject object;
 };
 
 // An object's variables belong to one executable. One that has none is linked once for the whole registry.
-Status find_object(const CodeRequest& request, Convention convention, const ObjectNote** out_note) {
-  using Subject = PayloadMemo::Subject;
-  const PayloadMemo::Note key(
-      request.payload, convention == Convention::kKernel ? Subject::kKernelObject : Subject::kFormat10Object);
-  for (PayloadMemo* memo : {request.registry_memo, request.executable_memo}) {
-    *out_note = memo->find<ObjectNote>(key.payload, key.subject);
-    if (*out_note != nullptr) return {};
-  }
+Status find_image(const CodeRequest& request, Convention convention, const ImageNote** out_image) {
+  const auto read_symbols = [](SymbolsNote& note) {
+    ACCY_TRY(note.globals.open(note.payload, note.arena));
+    note.has_variables = Linker::has_variables(note.globals.object());
+    return Status{};
+  };
+  const SymbolsNote* symbols = nullptr;
+  PayloadMemo& shared = *request.registry_memo;
+  ACCY_TRY(shared.recall(request.payload, Subject::kSymbols, &symbols, read_symbols, shared.allocator()));
 
-  ElfObject elf;
-  ACCY_TRY(elf.open(request.payload));
-  PayloadMemo& memo = Linker::has_variables(elf) ? *request.executable_memo : *request.registry_memo;
-  const auto load = [](ObjectNote& note) { return note.object.load(); };
-  return memo.add(load, out_note, key, elf, convention, memo.allocator());
+  const auto link = [](ImageNote& note) { return note.object.load(); };
+  const Subject subject = convention == Convention::kKernel ? Subject::kKernelImage : Subject::kFormat10Image;
+  PayloadMemo& memo = symbols->has_variables ? *request.executable_memo : shared;
+  return memo.recall(request.payload, subject, out_image, link, memo.allocator(), symbols->globals,
+                     convention);
 }
 
 #endif
@@ -111,9 +122,9 @@ Status find_object(const CodeRequest& request, Convention convention, const Obje
 Status find_function(const CodeRequest& request, [[maybe_unused]] Convention convention, UserCode& code) {
 #if defined(__x86_64__) || defined(__aarch64__)
   if (request.variant.format == ACCY_FORMAT_CPU_OBJECT) {
-    const ObjectNote* note = nullptr;
-    ACCY_TRY(find_object(request, convention, &note));
-    return note->object.find_function(request.variant.entry_point, &code.function);
+    const ImageNote* image = nullptr;
+    ACCY_TRY(find_image(request, convention, &image));
+    return image->object.find_function(request.variant.entry_point, &code.function);
   }
   if (request.variant.format == ACCY_FORMAT_CPU_MACHINE_CODE) {
     return load_machine_code(request.payload, &code.machine_code, &code.function);

@@ -47,13 +47,14 @@ accy_status check(Bytes object, const char* entry, Convention convention = Conve
 
 struct Image {
   Status load(Bytes bytes, const char* name, Convention convention = Convention::kKernel) {
-    ElfObject elf;
-    ACCY_TRY(elf.open(bytes));
-    ACCY_TRY(object.emplace(elf, convention, Allocator()).load());
+    ACCY_TRY(globals.open(bytes, arena));
+    ACCY_TRY(object.emplace(globals, convention, Allocator()).load());
     pages = object->pages();
     return object->find_function(name, &entry);
   }
 
+  Arena arena;
+  GlobalSymbols globals;
   std::optional<LoadedObject> object;
   os::Pages pages;
   void* entry = nullptr;
