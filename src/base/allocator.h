@@ -21,6 +21,8 @@ class Allocator {
   // `size` is not 0. The memory is not cleared.
   Status allocate(Footprint size, size_t alignment, void** out_pointer) const;
 
+  bool is_heap() const { return functions_.allocate == os::kHeap.allocate; }
+
   // Whether the requests are firmware's, or are counted as firmware's.
   bool serves_firmware() const { return !kHasOs || is_metered(); }
 

@@ -3,6 +3,8 @@
 
 #include <bit>
 
+#include "base/os/pages.h"
+
 namespace accy {
 namespace {
 
@@ -10,6 +12,8 @@ namespace {
 constexpr uint64_t kHashFactor = 0x9E3779B97F4A7C15;
 
 }  // namespace
+
+Allocator PayloadMemo::allocator() const { return Allocator(uses_heap_ ? nullptr : &os::kPageAllocator); }
 
 PayloadMemo::Note* PayloadMemo::walk(Bytes payload, Subject subject, Note* added) {
   uint64_t path = (address_of(payload.data()) + std::rotl<uint64_t>(payload.size(), 32)) * kHashFactor;
@@ -33,7 +37,7 @@ void PayloadMemo::destroy_tree(Note* note) {
   for (Note::Branch& branch : note->branches) {
     destroy_tree(branch.note.load());
   }
-  note->destroy(note, allocator_);
+  note->destroy(note, allocator());
 }
 
 }  // namespace accy

@@ -27,7 +27,9 @@ class PayloadMemo {
     } branches[2];
   };
 
-  explicit PayloadMemo(const Allocator& allocator) : allocator_(allocator) {}
+  // Notes are made at prepare, on any thread, and outlast what is allocated before them. A caller's allocator
+  // may suit neither, so its place is taken by pages, like those of the code.
+  explicit PayloadMemo(const Allocator& owners) : uses_heap_(owners.is_heap()) {}
   PayloadMemo(const PayloadMemo&) = delete;
   PayloadMemo& operator=(const PayloadMemo&) = delete;
   ~PayloadMemo() { destroy_tree(root_.note.load()); }
@@ -41,26 +43,26 @@ class PayloadMemo {
     if (*out_note != nullptr) return {};
 
     T* note = nullptr;
-    ACCY_TRY(allocator_.create(&note, std::forward<Arguments>(arguments)...));
+    ACCY_TRY(allocator().create(&note, std::forward<Arguments>(arguments)...));
     note->payload = payload;
     note->subject = subject;
-    note->destroy = [](Note* own, const Allocator& allocator) { allocator.destroy(static_cast<T*>(own)); };
+    note->destroy = [](Note* own, const Allocator& maker) { maker.destroy(static_cast<T*>(own)); };
 
     const Status status = fill(*note);
     *out_note = status.ok() ? static_cast<const T*>(walk(payload, subject, note)) : nullptr;
-    if (*out_note != note) allocator_.destroy(note);
+    if (*out_note != note) allocator().destroy(note);
     return status;
   }
 
-  const Allocator& allocator() const { return allocator_; }
+  Allocator allocator() const;
 
  private:
   // Gives the note that matches. Where none does, it puts `added` in the tree, unless that is null.
   Note* walk(Bytes payload, Subject subject, Note* added);
   void destroy_tree(Note* note);
 
-  Allocator allocator_;
   Note::Branch root_;
+  bool uses_heap_;
 };
 
 }  // namespace accy

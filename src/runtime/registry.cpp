@@ -16,10 +16,19 @@ void free_copy(const Allocator& allocator, Bytes bytes) {
 
 void free_mapping(const Allocator&, Bytes bytes) { os::unmap_file(bytes); }
 
+[[maybe_unused]] bool precedes(const accy_linked_kernel& first, const accy_linked_kernel& second) {
+  return std::strcmp(first.symbol, second.symbol) < 0;
+}
+
 Status create_registry(const accy_registry_options& options, Reference<Registry>& registry) {
   const Allocator allocator(options.allocator);
   ACCY_TRY(allocator.create(registry.receive(), allocator));
   registry->linked_kernels = {options.linked_kernels, options.linked_kernel_count};
+#ifndef ACCY_NO_OS
+  if (std::ranges::is_sorted(registry->linked_kernels, precedes)) {
+    registry->sorted_link_count = options.linked_kernel_count;
+  }
+#endif
   return {};
 }
 
@@ -34,15 +43,14 @@ uint64_t best_rank(const Kernel& kernel, const Target& target) {
   return best;
 }
 
-// `accy embed` sorts its table, which may then be searched by halves. A program's own may have any order.
-const accy_linked_kernel* search_linked(std::span<const accy_linked_kernel> table, const char* symbol) {
-  if constexpr (kHasOs) {
-    const accy_linked_kernel* first = table.data();
-    for (size_t count = table.size(); count > 1; count -= count / 2) {
-      if (std::strcmp(first[count / 2 - 1].symbol, symbol) < 0) first += count / 2;
-    }
-    if (!table.empty() && same_text(first->symbol, symbol)) return first;
-  }
+// The first with this symbol, or null.
+const accy_linked_kernel* search_linked(const Registry& registry, const char* symbol) {
+  std::span<const accy_linked_kernel> table = registry.linked_kernels;
+#ifndef ACCY_NO_OS
+  const auto sorted = table.first(registry.sorted_link_count);
+  const auto start = std::lower_bound(sorted.begin(), sorted.end(), accy_linked_kernel{symbol}, precedes);
+  table = {start, table.end()};
+#endif
 
   for (const accy_linked_kernel& linked : table) {
     if (same_text(linked.symbol, symbol)) return &linked;
@@ -147,12 +155,9 @@ void Registry::destroy() {
 
 #ifndef ACCY_NO_OS
 Status check_shared_payload(const Registry& registry, const Payload& payload) {
-  // A small one is checked in about the time that a note takes, and firmware's arena has no room for notes.
+  // A small one is checked in about the time that a note takes to make.
   constexpr size_t kLeastNotedSize = 4096;
-  if (payload.bytes.size() < kLeastNotedSize || !payload.in_bundle ||
-      registry.memo.allocator().serves_firmware()) {
-    return check_payload(payload);
-  }
+  if (payload.bytes.size() < kLeastNotedSize || !payload.in_bundle) return check_payload(payload);
 
   const PayloadMemo::Note* note = nullptr;
   const auto check = [&](PayloadMemo::Note&) { return check_payload(payload); };
@@ -199,7 +204,7 @@ Status read_kernel_for(const Catalog& catalog, Row row, const Target& target, Ar
 }
 
 Status find_linked(const Registry& registry, const char* symbol, accy_kernel_function* out_function) {
-  const accy_linked_kernel* linked = search_linked(registry.linked_kernels, symbol);
+  const accy_linked_kernel* linked = search_linked(registry, symbol);
   if (linked == nullptr) {
     return ACCY_FAIL(NOT_FOUND,
                      "'%s' is not among the registry's linked kernels: open the registry through the "

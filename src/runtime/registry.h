@@ -25,8 +25,10 @@ struct Registry : accy_registry, Counted {
   Bytes owned_bytes;
   void (*free_bytes)(const Allocator& allocator, Bytes bytes) = nullptr;
 #ifndef ACCY_NO_OS
-  static constexpr uint32_t kHostOnlySize = sizeof(PayloadMemo);
   mutable PayloadMemo memo{arena.allocator()};
+  // All of `linked_kernels` if they are sorted by symbol, as `accy embed` writes them; otherwise none.
+  size_t sorted_link_count = 0;
+  static constexpr uint32_t kHostOnlySize = sizeof memo + sizeof sorted_link_count;
 #endif
 };
 

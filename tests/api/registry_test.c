@@ -311,6 +311,22 @@ static void a_kernel_of_another_abi_version_is_refused(void** state) {
   check_newest_is_refused(linked, COUNT_OF(linked), ACCY_ERROR_UNSUPPORTED_VERSION, "77");
 }
 
+static void the_first_of_a_symbol_counts_in_a_table_of_any_order(void** state) {
+  const accy_linked_kernel first = {"store_ten", store_one, &store_one_accy_abi};
+  const accy_linked_kernel tables[][4] = {{kLinked[1], first, kLinked[2], kLinked[0]},
+                                          {first, kLinked[1], kLinked[2], kLinked[0]}};
+
+  for (size_t index = 0; index < COUNT_OF(tables); ++index) {
+    accy_registry* registry =
+        decode(bundle, bundle_size,
+               SIZED(accy_registry_options, .linked_kernels = tables[index], .linked_kernel_count = 4));
+    assert_int_equal(run_number(registry, WHICH(.version = 1)), 1);
+    assert_int_equal(run_number(registry, WHICH(.version = 2)), 2);
+    assert_int_equal(run_number(registry, WHICH(.version = 10)), 1);
+    accy_registry_release(registry);
+  }
+}
+
 int main(int argc, char** argv) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(a_copying_decode_outlives_the_bytes),
@@ -319,6 +335,7 @@ int main(int argc, char** argv) {
       cmocka_unit_test(a_file_is_mapped_and_not_copied),
       cmocka_unit_test(a_path_that_is_no_registry_is_named),
       cmocka_unit_test(the_newest_version_is_the_default),
+      cmocka_unit_test(the_first_of_a_symbol_counts_in_a_table_of_any_order),
       cmocka_unit_test(what_is_absent_is_not_found),
       cmocka_unit_test(the_kind_tells_a_kernel_from_a_pipeline_of_one_name),
       cmocka_unit_test(code_of_every_format_is_handed_out_by_name_and_version),

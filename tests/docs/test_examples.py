@@ -115,7 +115,9 @@ class CpuKernels(Page):
         self.shell(re.search("# (cc .*)", variant)[1] + " $(pkg-config --cflags accy) scale.c -o scale.avx2.o")
         self.shell("accy pack accy.toml -o app.accy; accy run app.accy scale x=x.npy a=3 y=y.npy")
         self.assertEqual(self.floats("y.npy", LENGTH), [3 * i for i in range(LENGTH)])
-        self.assertEqual([self.first_variant("x86-64-v2"), self.first_variant("x86-64-v3")], ["scale.o", "scale.avx2.o"])
+        self.assertEqual(
+            [self.first_variant("x86-64-v2"), self.first_variant("x86-64-v3")], ["scale.o", "scale.avx2.o"]
+        )
 
 
 class Manifests(Page):
@@ -134,6 +136,19 @@ class Manifests(Page):
         self.replace("accy.toml", "in b: f32", "in b: fp32")
         result = self.refused(["pack", "accy.toml", "-o", "app.accy"])
         self.assertEqual(result.stderr, block("manifests.md", "unknown type"))
+
+    def test_the_importing_page_quotes_its_error(self):
+        self.write("saxpy.cu", 'extern "C" __global__ void saxpy(float* y, const float* x, float a) { *y = a * *x; }')
+        self.shell(block("cuda.md", "nvcc -ptx"))
+        for file in "saxpy.sm_90.cubin", "saxpy.ptx":
+            args = ["out y: f32[n]", "in x: f32[n]", "a: f32"]
+            self.write("accy.toml", kernel("saxpy", args, 1, f'block = [1]\nfiles = ["{file}"]'))
+            self.accy("pack", "accy.toml", "-o", "app.accy")
+
+        self.replace("accy.toml", "a: f32", "a: f64")
+        self.refused(
+            ["pack", "accy.toml", "-o", "app.accy"], block("importing.md", "does not match").partition("...")[0]
+        )
 
     def test_a_variant_takes_its_own_parameters(self):
         self.write("saxpy_rust.ptx", RUST_PTX)
@@ -176,7 +191,9 @@ class Indexing(Page):
         self.assertEqual(self.shell(f"cc -Wall -Werror main.c {LINK}; ./a.out"), "0 5 7\n")
 
     def test_bad_indices_give_the_tabled_results(self):
-        rows = re.findall(r"\| `ACCY_BAD_INDEX_(\w+)`.*\| `(\[.*\])` \| `(\w+)`(?:, (.*))? \|", page_text("indexing.md"))
+        rows = re.findall(
+            r"\| `ACCY_BAD_INDEX_(\w+)`.*\| `(\[.*\])` \| `(\w+)`(?:, (.*))? \|", page_text("indexing.md")
+        )
         self.assertEqual(len(rows), 4)
         for policy, expected, status, position in rows:
             call = f"""const float data[] = {{10, 20, 30}};

@@ -18,7 +18,16 @@ constexpr size_t kLargestPopulatedSize = 16 << 10;
 // A multiple of every page size.
 constexpr uint64_t kLargestPageSize = 64 << 10;
 
+void* allocate_pages(void*, size_t size, size_t) {
+  Pages pages;
+  return map_pages(size, &pages).ok() ? pages.data() : nullptr;
+}
+
+void free_pages(void*, void* pointer, size_t size) { unmap_pages({static_cast<uint8_t*>(pointer), size}); }
+
 }  // namespace
+
+const accy_allocator kPageAllocator = {nullptr, allocate_pages, free_pages};
 
 Status map_pages(size_t size, Pages* out_pages) {
   const int flags = MAP_PRIVATE | MAP_ANONYMOUS | (size <= kLargestPopulatedSize ? MAP_POPULATE : 0);

@@ -16,6 +16,9 @@ Status map_pages(size_t size, Pages* out_pages);
 // Empty pages do nothing.
 void unmap_pages(Pages pages);
 
+// Gives each allocation a mapping of its own.
+extern const accy_allocator kPageAllocator;
+
 // Makes the first pages of a mapping executable, and takes away the right to write them.
 Status seal_as_code(Pages pages);
 

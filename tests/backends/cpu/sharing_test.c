@@ -2,6 +2,8 @@
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include "support/arguments.h"
 
@@ -69,32 +71,58 @@ static void variables_belong_to_one_executable_and_all_its_kernels(void** state)
   accy_registry_release(registry);
 }
 
-static void later_loads_take_nothing_from_the_registry_and_a_failed_one_can_be_repeated(void** state) {
+static void preparing_takes_nothing_from_the_registrys_allocator(void** state) {
   (void)state;
   test_allocator allocator;
   test_allocator_init(&allocator);
+  accy_registry* registry = open_registry(&allocator.interface);
+  const size_t requests = allocator.requests;
 
-  size_t granted = 0;
-  for (bool was_refused = true; was_refused; ++granted) {
-    accy_registry* registry = open_registry(&allocator.interface);
-    uint64_t address = 0;
-    test_allocator_fail_after(&allocator, granted, false);
-    const accy_status status = run_once(registry, "table_address", &address);
-    was_refused = allocator.refusals != 0;
-    assert_int_equal(status, was_refused ? ACCY_ERROR_OUT_OF_MEMORY : ACCY_OK);
+  uint64_t start = 0;
+  uint64_t end = 0;
+  assert_ok(run_once(registry, "table_address", &start));
+  assert_ok(run_once(registry, "table_end", &end));
+  assert_int_equal(end, start + kTableSize);
+  assert_ok(run_once(registry, "add_eleven", &end));
+  assert_int_equal(allocator.requests, requests);
 
-    test_allocator_recover(&allocator);
-    assert_ok(run_once(registry, "table_address", &address));
-    const size_t requests = allocator.requests;
-    uint64_t end = 0;
-    assert_ok(run_once(registry, "table_end", &end));
-    assert_int_equal(end, address + kTableSize);
-    assert_int_equal(allocator.requests, requests);
+  accy_registry_release(registry);
+  assert_int_equal(allocator.live_blocks, 0);
+}
 
-    accy_registry_release(registry);
-    assert_int_equal(allocator.live_blocks, 0);
-  }
-  assert_true(granted > 2);
+static void an_arena_gets_back_all_that_an_executable_took(void** state) {
+  (void)state;
+  static unsigned char memory[1 << 16];
+  accy_arena arena = {memory, sizeof memory};
+  const accy_allocator allocator = accy_arena_allocator(&arena);
+  accy_registry* registry = open_registry(&allocator);
+  accy_device* own = NULL;
+  assert_ok(accy_device_open("cpu", SIZED(accy_device_options, .allocator = &allocator), &own));
+
+  const size_t used = arena.used;
+  uint64_t y[1];
+  assert_ok(test_run(own, registry, "table_address", ARGS(OUTPUTS(HOST(y, ACCY_U64)))));
+  assert_ok(test_run(own, registry, "add_eleven", ARGS(OUTPUTS(HOST(y, ACCY_U64)))));
+  assert_int_equal(arena.used, used);
+
+  accy_device_release(own);
+  accy_registry_release(registry);
+}
+
+static bool is_mapped(uint64_t address) {
+  const uint64_t page_size = (uint64_t)sysconf(_SC_PAGESIZE);
+  return msync((void*)(uintptr_t)(address - address % page_size), 1, MS_ASYNC) == 0;
+}
+
+static void the_code_is_unmapped_with_its_registry(void** state) {
+  (void)state;
+  accy_registry* registry = open_registry(NULL);
+  uint64_t address = 0;
+  assert_ok(run_once(registry, "table_address", &address));
+  assert_true(is_mapped(address));
+
+  accy_registry_release(registry);
+  assert_false(is_mapped(address));
 }
 
 static void a_damaged_object_is_refused_for_each_of_its_kernels(void** state) {
@@ -133,13 +161,11 @@ static void* race(void* context) {
 
 static void threads_that_race_to_link_an_object_end_with_one_copy(void** state) {
   (void)state;
-  test_allocator allocator;
-  test_allocator_init(&allocator);
   pthread_barrier_t start;
   assert_int_equal(pthread_barrier_init(&start, NULL, kThreadCount), 0);
 
   for (int round = 0; round < kRaceCount; ++round) {
-    accy_registry* registry = open_registry(&allocator.interface);
+    accy_registry* registry = open_registry(NULL);
     Racer racers[kThreadCount];
     for (int index = 0; index < kThreadCount; ++index) {
       racers[index] = (Racer){.start = &start, .registry = registry};
@@ -153,7 +179,6 @@ static void threads_that_race_to_link_an_object_end_with_one_copy(void** state) 
     accy_registry_release(registry);
   }
 
-  assert_int_equal(allocator.live_blocks, 0);
   pthread_barrier_destroy(&start);
 }
 
@@ -164,7 +189,9 @@ int main(int argument_count, char** arguments) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(an_object_without_variables_is_linked_once_for_its_registry),
       cmocka_unit_test(variables_belong_to_one_executable_and_all_its_kernels),
-      cmocka_unit_test(later_loads_take_nothing_from_the_registry_and_a_failed_one_can_be_repeated),
+      cmocka_unit_test(preparing_takes_nothing_from_the_registrys_allocator),
+      cmocka_unit_test(an_arena_gets_back_all_that_an_executable_took),
+      cmocka_unit_test(the_code_is_unmapped_with_its_registry),
       cmocka_unit_test(a_damaged_object_is_refused_for_each_of_its_kernels),
       cmocka_unit_test(threads_that_race_to_link_an_object_end_with_one_copy),
   };
