@@ -173,8 +173,39 @@ HWY_INLINE void add_in_run(const RowPair& row, float* sums) {
   for_each_vector<float>(row.width - line, [&](auto d, size_t at) HWY_ATTR { add(d, line + at); });
 }
 
+// Rows of one element, for which a mispredicted end of a run would cost more than the sum. Each partial sum
+// is stored, but only the first of a run reads the table.
+template <typename Format>
+void add_runs_of_elements(const RowBatch batch) {
+  const hn::CappedTag<float, 1> d;
+  const hn::RebindToUnsigned<decltype(d)> du;
+  auto* table = reinterpret_cast<uint16_t*>(batch.table);
+  const auto* updates = reinterpret_cast<const uint16_t*>(batch.stream);
+  auto sum = hn::Zero(d);
+  uint32_t last_row = UINT32_MAX;
+
+  for (size_t i = 0; i < batch.count; ++i) {
+    prefetch(row_address(table, batch.rows[i + batch.ahead], sizeof(uint16_t)));
+    prefetch(row_address(updates, batch.positions[i + batch.ahead], sizeof(uint16_t)));
+
+    const uint32_t row = batch.rows[i];
+    const uint16_t* update = updates + batch.positions[i];
+    const bool goes_on = row == last_row;
+    // Within a run, anything else is read in the table's place, so as not to wait for the last store.
+    const uint16_t* sources[] = {table + row, update};
+    const auto keeps_sum = hn::RebindMask(d, hn::Eq(hn::Set(du, row), hn::Set(du, last_row)));
+
+    sum = hn::Add(hn::IfThenElse(keeps_sum, sum, Format::load(d, sources[goes_on ? 1 : 0])),
+                  Format::load(d, update));
+    hn::StoreU(Format::round(d, sum), hn::Rebind<uint16_t, decltype(d)>(), table + row);
+    last_row = row;
+  }
+}
+
 template <typename Format>
 void add_runs(const RowBatch& given) {
+  if (given.width == 1) return add_runs_of_elements<Format>(given);
+
   // Wider rows are summed a tile of columns at a time, so that the sums fit the stack and the first cache.
   constexpr size_t kTile = 1024;
   HWY_ALIGN float sums[kTile];

@@ -155,15 +155,20 @@ void exact_rows(const RowBatch& given) {
   }
 }
 
+// Runs of one row that are shorter than this overlap in the processor anyway, and a test for them would often
+// be mispredicted.
+constexpr size_t kRunReach = 15;
+
 // Sorted indices name one row many times running, and each sum would wait for the store before it. A group
-// that names one row is summed in a register instead, in the same order.
+// that names one row is summed in a register instead, in the same order, if its row is still named kRunReach
+// positions on.
 template <typename Action, size_t kWidth, typename Index>
 HWY_INLINE bool add_to_one_row(const DenseRun& run, const Index* rows, uint8_t* stream) {
   const uint64_t row = rows[0];
-  if (((row ^ rows[3]) | run.copy_bytes) != 0) [[likely]] {
+  if (((row ^ rows[kRunReach]) | run.copy_bytes) != 0) [[likely]] {
     return false;
   }
-  if (rows[1] != row || rows[2] != row || row >= run.axis) return false;
+  if (rows[1] != row || rows[2] != row || rows[3] != row || row >= run.axis) return false;
 
   typename Action::Sum sums[kWidth];
   std::memcpy(sums, run.table + row * sizeof sums, sizeof sums);
@@ -190,7 +195,9 @@ HWY_INLINE size_t dense_groups(const DenseRun run) {
     }
 
     if constexpr (Action::kAccumulates && kTableRow <= 16) {
-      if (add_to_one_row<Action, kWidth>(run, indices + group, run.stream + group * kStreamRow)) continue;
+      if (HWY_LIKELY(group + kRunReach < end) &&
+          add_to_one_row<Action, kWidth>(run, indices + group, run.stream + group * kStreamRow))
+        continue;
     }
 
 #pragma GCC unroll 4
