@@ -119,9 +119,8 @@ bool load_object(Bytes input) {
   if (!check.open(input).ok()) return false;
   check.list_functions([](const char* name) { touch(name); });
 
-  Arena arena;
   cpu::GlobalSymbols globals;
-  require(globals.open(input, arena).ok(), "what the check opens, the loader opens");
+  require(globals.open(input).ok(), "what the check opens, the loader opens");
   cpu::LoadedObject object(globals, cpu::Convention::kKernel, Allocator());
   void* function = nullptr;
   if (!object.load().ok() || !object.find_function("saxpy", &function).ok()) return false;

@@ -16,10 +16,10 @@ uint32_t hash_text(const char* text, uint32_t hash = 2166136261) {
 
 }  // namespace
 
-Status GlobalSymbols::open(Bytes bytes, Arena& arena) {
+Status GlobalSymbols::open(Bytes bytes) {
   ACCY_TRY(object_.open(bytes));
   // At least half of the cells stay empty, so that a search soon ends.
-  ACCY_TRY(arena.array(std::bit_ceil(2 * object_.symbol_count() + 1), &cells_));
+  ACCY_TRY(cells_.allocate(std::bit_ceil(2 * object_.symbol_count() + 1)));
 
   for (uint32_t index = 0; index < object_.symbol_count(); ++index) {
     const Elf64_Sym symbol = object_.symbol(index);

@@ -2,14 +2,16 @@
 #pragma once
 
 #include "backends/cpu/elf_object.h"
-#include "base/arena.h"
+#include "base/owned_array.h"
 
 namespace accy::cpu {
 
 class GlobalSymbols {
  public:
-  // Opens the object. Its bytes and the arena outlive this.
-  Status open(Bytes bytes, Arena& arena);
+  explicit GlobalSymbols(const Allocator& allocator = Allocator()) : cells_(allocator) {}
+
+  // Opens the object, whose bytes outlive this.
+  Status open(Bytes bytes);
 
   const ElfObject& object() const { return object_; }
 
@@ -21,7 +23,7 @@ class GlobalSymbols {
   uint32_t& cell_of(const char* stem, const char* suffix) const;
 
   ElfObject object_;
-  std::span<uint32_t> cells_;  // a symbol's index plus 1, or 0
+  OwnedArray<uint32_t> cells_;  // a symbol's index plus 1, or 0
 };
 
 }  // namespace accy::cpu

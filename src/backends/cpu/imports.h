@@ -1,7 +1,7 @@
 // The symbols that a carried kernel may leave undefined.
 #pragma once
 
-#include "backends/cpu/object_check.h"
+#include "backends/cpu/object_rules.h"
 
 namespace accy::cpu {
 

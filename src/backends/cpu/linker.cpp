@@ -103,8 +103,8 @@ Status Linker::place_commons() {
 
 Status Linker::lay_out() {
   ACCY_TRY(check_self_contained(object_));
-  ACCY_TRY(arena_.array(object_.section_count(), &section_offsets_));
-  ACCY_TRY(arena_.array(object_.symbol_count(), &symbol_places_));
+  ACCY_TRY(section_offsets_.allocate(object_.section_count()));
+  ACCY_TRY(symbol_places_.allocate(object_.symbol_count()));
 
   end_ = kFirstOffset;
   ACCY_TRY(place_sections(Part::kCode));

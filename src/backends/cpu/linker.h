@@ -3,7 +3,7 @@
 
 #include "backends/cpu/object_rules.h"
 #include "backends/cpu/relocation.h"
-#include "base/arena.h"
+#include "base/owned_array.h"
 
 namespace accy::cpu {
 
@@ -12,9 +12,9 @@ class Linker {
  public:
   using ImportAddress = uint64_t (*)(const char* name);
 
-  // The object and the arena outlive the linker.
-  Linker(const ElfObject& object, Convention convention, Arena& arena)
-      : object_(object), convention_(convention), arena_(arena) {}
+  // The object outlives the linker.
+  Linker(const ElfObject& object, Convention convention, const Allocator& allocator)
+      : object_(object), convention_(convention), section_offsets_(allocator), symbol_places_(allocator) {}
 
   // Whether the object's image would have bytes that its code can write.
   static bool has_variables(const ElfObject& object);
@@ -67,10 +67,9 @@ class Linker {
 
   const ElfObject& object_;
   Convention convention_;
-  Arena& arena_;
 
-  std::span<uint32_t> section_offsets_;  // 0 for a section that is left out
-  std::span<SymbolPlaces> symbol_places_;
+  OwnedArray<uint32_t> section_offsets_;  // 0 for a section that is left out
+  OwnedArray<SymbolPlaces> symbol_places_;
   uint32_t table_offset_ = 0;
   uint32_t stub_count_ = 0;
   uint32_t sealed_size_ = 0;

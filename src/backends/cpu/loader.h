@@ -12,10 +12,7 @@ class LoadedObject {
  public:
   // The symbols outlive this.
   LoadedObject(const GlobalSymbols& globals, Convention convention, const Allocator& allocator)
-      : arena_(allocator),
-        globals_(globals),
-        convention_(convention),
-        linker_(globals.object(), convention, arena_) {}
+      : globals_(globals), convention_(convention), linker_(globals.object(), convention, allocator) {}
   LoadedObject(const LoadedObject&) = delete;
   LoadedObject& operator=(const LoadedObject&) = delete;
   ~LoadedObject() { os::unmap_pages(pages_); }
@@ -27,7 +24,6 @@ class LoadedObject {
   os::Pages pages() const { return pages_; }
 
  private:
-  Arena arena_;
   const GlobalSymbols& globals_;
   Convention convention_;
   Linker linker_;

@@ -7,8 +7,7 @@ namespace accy::cpu {
 
 Status ObjectCheck::check(const char* entry, Convention convention) {
   if (bool& is_linked = is_linked_[static_cast<size_t>(convention)]; !is_linked) {
-    Arena arena;
-    Linker linker(globals_.object(), convention, arena);
+    Linker linker(globals_.object(), convention, Allocator());
     ACCY_TRY(linker.lay_out());
     ACCY_TRY(linker.link(nullptr, nullptr));
     is_linked = true;

@@ -11,7 +11,7 @@ namespace accy::cpu {
 class ObjectCheck {
  public:
   // Checks only the object's tables. The bytes need no alignment, and outlive this.
-  Status open(Bytes bytes) { return globals_.open(bytes, arena_); }
+  Status open(Bytes bytes) { return globals_.open(bytes); }
 
   uint16_t machine() const { return globals_.object().machine(); }
 
@@ -29,7 +29,6 @@ class ObjectCheck {
   Status check(const char* entry, Convention convention);
 
  private:
-  Arena arena_;
   GlobalSymbols globals_;
   bool is_linked_[2] = {};
 };

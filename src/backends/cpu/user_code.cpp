@@ -85,9 +85,8 @@ Status run_format10(Command& command, Native) {
 using Subject = PayloadMemo::Subject;
 
 struct SymbolsNote : PayloadMemo::Note {
-  explicit SymbolsNote(const Allocator& allocator) : arena(allocator) {}
+  explicit SymbolsNote(const Allocator& allocator) : globals(allocator) {}
 
-  Arena arena;
   GlobalSymbols globals;
   bool has_variables = false;
 };
@@ -102,7 +101,7 @@ struct ImageNote : PayloadMemo::Note {
 // An object's variables belong to one executable. One that has none is linked once for the whole registry.
 Status find_image(const CodeRequest& request, Convention convention, const ImageNote** out_image) {
   const auto read_symbols = [](SymbolsNote& note) {
-    ACCY_TRY(note.globals.open(note.payload, note.arena));
+    ACCY_TRY(note.globals.open(note.payload));
     note.has_variables = Linker::has_variables(note.globals.object());
     return Status{};
   };

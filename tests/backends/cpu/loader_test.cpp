@@ -47,13 +47,12 @@ accy_status check(Bytes object, const char* entry, Convention convention = Conve
 
 struct Image {
   Status load(Bytes bytes, const char* name, Convention convention = Convention::kKernel) {
-    ACCY_TRY(globals.open(bytes, arena));
+    ACCY_TRY(globals.open(bytes));
     ACCY_TRY(object.emplace(globals, convention, Allocator()).load());
     pages = object->pages();
     return object->find_function(name, &entry);
   }
 
-  Arena arena;
   GlobalSymbols globals;
   std::optional<LoadedObject> object;
   os::Pages pages;
