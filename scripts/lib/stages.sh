@@ -72,7 +72,8 @@ stage_docs() {
   install_from_pypi triton
   use_installed_accy
   PATH=$PWD/$checks/triton/bin:$PATH:/usr/local/cuda/bin
-  ACCY=build/src/accy ACCY_BUILD=$PWD/build PYTHONPATH=tests/support python -B -m unittest discover -v -s tests/docs
+  ACCY=build/src/accy ACCY_BUILD=$PWD/build KERNELS_BUNDLE=build/tests/tool/kernels.accy \
+    PYTHONPATH=tests/support:tests/tool python -B -m unittest discover -v -s tests/docs
 }
 
 stage_rust() {

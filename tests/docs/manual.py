@@ -10,9 +10,7 @@ from command import ROOT
 from workspace import Workspace
 
 BUILD = Path(os.environ["ACCY_BUILD"])
-SIMULATED = ["env", f"LD_LIBRARY_PATH={BUILD}/tests/cuda/sim"]
 BLOCK = re.compile(r"^ *```(\w*)\n(.*?)^ *```", re.S | re.M)
-NPY_TYPES = {"f": "<f4", "i": "<i4"}
 
 
 def page_text(page):
@@ -23,12 +21,6 @@ def block(page, holding):
     """The page's one block that holds a text."""
     (text,) = (text for _, text in BLOCK.findall(page_text(page)) if holding in text)
     return textwrap.dedent(text)
-
-
-def npy(values, code="f"):
-    header = f"{{'descr': '{NPY_TYPES[code]}', 'fortran_order': False, 'shape': ({len(values)},)}}\n".encode()
-    data = struct.pack(f"<{len(values)}{code}", *values)
-    return b"\x93NUMPY\x01\x00" + struct.pack("<H", len(header)) + header + data
 
 
 class Reader(Workspace):

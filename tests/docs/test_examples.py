@@ -3,7 +3,9 @@
 import json
 import re
 
-from manual import Reader, block, npy, page_text
+from fixtures import npy
+from manual import Reader, block, page_text
+from workspace import toml_table
 
 LENGTH = 1504
 COMPILE = "cc -O3 -fPIC $(pkg-config --cflags accy) -c"
@@ -64,15 +66,11 @@ int main(void) {{
 }}
 """
 
-SCALE_PTX = """extern "C" __global__ void scale(float* y, const float* x, float a) {
+SCALE_CUDA = """extern "C" __global__ void scale(float* y, const float* x, float a) {
   const unsigned i = blockIdx.x * blockDim.x + threadIdx.x;
   if (i < 2048) y[i] = a * x[i];
 }
 """
-
-
-def kernel(name, args, grid, code):
-    return f'[[kernel]]\nname = "{name}"\nargs = {json.dumps(args)}\ngrid = [{json.dumps(grid)}]\n{code}\n'
 
 
 class Page(Reader):
@@ -91,8 +89,8 @@ class Page(Reader):
     def write_pagerank(self):
         """A ring of four nodes, whose ranks grow by `base` in each trip."""
         self.write("pagerank.prog", block("programs.md", "program pagerank"))
-        self.write("src.npy", npy([0, 1, 2, 3], "i"))
-        self.write("dst.npy", npy([1, 2, 3, 0], "i"))
+        self.write("src.npy", npy([0, 1, 2, 3], "<i4"))
+        self.write("dst.npy", npy([1, 2, 3, 0], "<i4"))
         self.write("share.npy", npy([1] * 4))
         self.write("start.npy", npy([1, 2, 3, 4]))
 
@@ -142,7 +140,9 @@ class Manifests(Page):
         self.shell(block("cuda.md", "nvcc -ptx"))
         for file in "saxpy.sm_90.cubin", "saxpy.ptx":
             args = ["out y: f32[n]", "in x: f32[n]", "a: f32"]
-            self.write("accy.toml", kernel("saxpy", args, 1, f'block = [1]\nfiles = ["{file}"]'))
+            self.write(
+                "accy.toml", toml_table("kernel", dict(name="saxpy", args=args, grid=[1], block=[1], files=[file]))
+            )
             self.accy("pack", "accy.toml", "-o", "app.accy")
 
         self.replace("accy.toml", "a: f32", "a: f64")
@@ -168,7 +168,10 @@ class Manifests(Page):
 class Programs(Page):
     def test_the_pipeline_sums(self):
         self.write("scan.c", SCAN)
-        kernels = (kernel(name, args, grid, 'files = ["scan.o"]') for name, (args, grid) in SCAN_KERNELS.items())
+        kernels = (
+            toml_table("kernel", dict(name=name, args=args, grid=[grid], files=["scan.o"]))
+            for name, (args, grid) in SCAN_KERNELS.items()
+        )
         self.write("accy.toml", "".join(kernels) + block("programs.md", "[[pipeline]]"))
         self.shell(f"{COMPILE} scan.c; accy pack accy.toml -o app.accy; accy run app.accy prefix_sum x=x.npy y=y.npy")
         self.assertEqual(self.floats("y.npy", LENGTH), [i * (i + 1) / 2 for i in range(LENGTH)])
@@ -240,7 +243,7 @@ class Tuning(Page):
         # The simulated driver interprets each thread, and no GPU has groups of 4,096.
         self.replace("kernel.toml", "elements = 100000", "elements = 2048\nwarmup = 1\nrepeats = 10")
         self.replace("kernel.toml", "[256, 4096]", "[256, 512]")
-        self.write("scale.cu", SCALE_PTX)
+        self.write("scale.cu", SCALE_CUDA)
         self.shell("mkdir ptx; nvcc -ptx scale.cu; for n in 1 4 8; do cp scale.ptx ptx/unroll$n.ptx; done")
         self.shell(self.prebuilt)
         self.shell(block("tuning.md", "--shard"), "CUDA_SIM_DEVICES=86,86,86,86")

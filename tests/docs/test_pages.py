@@ -4,7 +4,8 @@ import re
 import unittest
 
 from command import ROOT, test_data
-from manual import BLOCK, SIMULATED, Reader, npy, page_text
+from fixtures import npy
+from manual import BLOCK, Reader, page_text
 
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
 LENGTH = 1500
@@ -32,8 +33,8 @@ class Kernels(Reader):
 
     def check_saxpy(self, page, device):
         self.follow(page)
-        words = ["app.accy", "saxpy", "--device", device, "x=x.npy", "b=b.npy", "a=2", "y=y.npy"]
-        self.execute(*SIMULATED, f"CUDA_SIM_PTX_PATH={self.folder}", "accy", "run", *words)
+        command = f"accy run app.accy saxpy --device {device} x=x.npy b=b.npy a=2 y=y.npy"
+        self.shell(command, f"CUDA_SIM_PTX_PATH={self.folder}")
         self.assert_result(2)
 
     def test_cuda_cpp(self):
@@ -48,7 +49,7 @@ class Kernels(Reader):
     def test_cuda_oxide(self):
         self.write("vecadd.ptx", test_data("ptx/rustc/cuda_oxide_vecadd.sm_80.ptx").read_bytes())
         self.follow("cuda-oxide.md")
-        self.execute(*SIMULATED, "accy", "run", "app.accy", "vecadd", "a=x.npy", "b=b.npy", "sum=y.npy")
+        self.shell("accy run app.accy vecadd a=x.npy b=b.npy sum=y.npy")
         self.assert_result(1)
 
 
